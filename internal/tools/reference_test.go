@@ -10,25 +10,13 @@ import (
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
-)
 
-var update = flag.Bool("update", false, "rewrite docs/tools.md and the schema snapshots")
+	"crosscheck/internal/reference"
+)
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	os.Exit(m.Run())
-}
-
-func wantFile(t *testing.T, path, want string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, err := os.ReadFile(path); string(got) != want {
-		t.Errorf("%s is out of date (%v): run `make docs`, and check that no released name has gone", path, err)
-	}
 }
 
 func TestSchemasMatchTheirSnapshots(t *testing.T) {
@@ -39,7 +27,7 @@ func TestSchemasMatchTheirSnapshots(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			wantFile(t, "schemas/"+tool.Name+part, string(snapshot)+"\n")
+			reference.WantFile(t, "schemas/"+tool.Name+part, string(snapshot)+"\n")
 		}
 	}
 }
@@ -73,54 +61,14 @@ func TestReferenceMatchesTheTools(t *testing.T) {
 		input, output := tool.schemas()
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n", tool.Name, tool.Description)
 		if len(input.Properties) > 0 {
-			writeTable(&page, "Argument", input)
+			page.WriteString(reference.FieldTable("Argument", reference.Fields(input)))
 		}
 		output.PropertyOrder = slices.DeleteFunc(output.PropertyOrder, func(name string) bool {
 			return shared.Properties[name] != nil && shared.Properties[name].Description == output.Properties[name].Description
 		})
-		writeTable(&page, "Result field", output)
+		page.WriteString(reference.FieldTable("Result field", reference.Fields(output)))
 	}
 	page.WriteString("\n## In every result\n")
-	writeTable(&page, "Result field", shared)
-	wantFile(t, "../../docs/tools.md", page.String())
-}
-
-func writeTable(page *strings.Builder, heading string, schema *jsonschema.Schema) {
-	fmt.Fprintf(page, "\n| %s | Type | Meaning |\n|---|---|---|\n", heading)
-	writeRows(page, "", schema, map[string]string{})
-}
-
-// writeRows gives an object rows of its own only once, and only if they would say something.
-func writeRows(page *strings.Builder, prefix string, object *jsonschema.Schema, seen map[string]string) {
-	for _, name := range object.PropertyOrder {
-		field := object.Properties[name]
-		kind, inner, path := typeOf(field), field, prefix+name
-		if field.Items != nil {
-			kind, inner, path = typeOf(field.Items)+" list", field.Items, path+"[]"
-		}
-		if slices.Contains(object.Required, name) {
-			kind += ", required"
-		}
-		shape := strings.Join(inner.PropertyOrder, " ")
-		switch same := seen[shape]; {
-		case same != "":
-			kind, inner = "as `"+same+"`", &jsonschema.Schema{}
-		case shape == "":
-		case !slices.ContainsFunc(inner.PropertyOrder, func(member string) bool { return inner.Properties[member].Description != "" }):
-			kind, inner = kind+" of `"+strings.Join(inner.PropertyOrder, "`, `")+"`", &jsonschema.Schema{}
-		default:
-			seen[shape] = path
-		}
-		fmt.Fprintf(page, "| `%s` | %s | %s |\n", prefix+name, kind, strings.NewReplacer("|", `\|`, "*", `\*`).Replace(field.Description))
-		writeRows(page, path+".", inner, seen)
-	}
-}
-
-func typeOf(schema *jsonschema.Schema) string {
-	for _, branch := range schema.AnyOf {
-		if branch.Type != "null" {
-			return branch.Type
-		}
-	}
-	return schema.Type
+	page.WriteString(reference.FieldTable("Result field", reference.Fields(shared)))
+	reference.WantFile(t, "../../docs/tools.md", page.String())
 }
