@@ -4,11 +4,25 @@ export CGO_ENABLED = 0
 FULL_SIZE = 1
 # Empty in CI, where the build then shares the tests' cache.
 BUILD_FLAGS ?= -trimpath
+# Root installs for everyone, and any other user for themselves.
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test test-oracle test-agents test-gvisor test-kubernetes test-long bench lint docs
+.PHONY: build install uninstall dist demo test test-oracle test-agents test-clients test-packages test-gvisor test-kubernetes \
+	test-long bench lint vulncheck docs
 
 build:
 	go build $(BUILD_FLAGS) -o bin/crosscheck ./cmd/crosscheck
+
+# sudo may leave Go off the PATH. What make build wrote is installed then.
+install: $(if $(shell command -v go),build)
+	@DESTDIR="$(DESTDIR)" scripts/install "$(PREFIX)"
+
+uninstall:
+	@DESTDIR="$(DESTDIR)" scripts/install --remove "$(PREFIX)"
+
+dist:
+	BUILD_FLAGS="$(BUILD_FLAGS)" scripts/dist $(PLATFORMS)
 
 demo: build
 	go build $(BUILD_FLAGS) -o bin/scripted-model ./internal/scripted/serve
@@ -24,6 +38,12 @@ test-oracle:
 test-agents:
 	CROSSCHECK_TEST_LONG=$(FULL_SIZE) scripts/test-agents
 
+test-clients:
+	CROSSCHECK_TEST_LONG=$(FULL_SIZE) scripts/test-clients
+
+test-packages:
+	CROSSCHECK_TEST_LONG=$(FULL_SIZE) BUILD_FLAGS="$(BUILD_FLAGS)" scripts/test-packages
+
 test-gvisor:
 	CROSSCHECK_TEST_LONG=$(FULL_SIZE) scripts/test-gvisor
 
@@ -38,6 +58,9 @@ bench:
 
 lint:
 	scripts/lint
+
+vulncheck:
+	scripts/vulncheck
 
 # Rewrites docs/tools.md and the embedded schemas from the tools' types.
 docs:

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -17,6 +16,7 @@ import (
 
 	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/keeper"
+	"crosscheck/internal/receipt"
 	"crosscheck/internal/strictjson"
 	"crosscheck/internal/verify"
 )
@@ -57,7 +57,7 @@ func run(ctx context.Context) int {
 		Use: "crosscheck", Long: overview, Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
-	root.PersistentFlags().StringVar(&a.root, "root", "", "the project root (default $CLAUDE_PROJECT_DIR, else the working folder)")
+	root.PersistentFlags().StringVar(&a.root, "root", "", "the project root `folder` (default $CLAUDE_PROJECT_DIR, else the working folder)")
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-")) // as the tools' arguments are spelled
 	})
@@ -68,6 +68,7 @@ func run(ctx context.Context) int {
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	addCompletions(root, choices())
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -102,9 +103,4 @@ func suggestFlag(command *cobra.Command, err error) error {
 
 func badInput(format string, args ...any) error { return verify.BadInput(fmt.Errorf(format, args...)) }
 
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-}
+func version() string { return receipt.Version() }

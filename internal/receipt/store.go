@@ -7,10 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -50,14 +48,6 @@ type Entry struct {
 
 // Path is where the receipt with that id is kept.
 func (s *Store) Path(id string) string { return filepath.Join(s.Dir, "receipts", id+fileSuffix) }
-
-// Version is this program's.
-var Version = sync.OnceValue(func() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
-})
 
 // Issue signs and stores a receipt. complete stores what the predicate is to
 // point to, of which nothing is collected before the receipt is there to keep it.

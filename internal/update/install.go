@@ -53,10 +53,15 @@ func (i Install) stamp() string {
 }
 
 func (i Install) updateByHand() Result {
-	return Result{Status: Failed}.Refused(
-		i.Binary+" is not in a git checkout of crosscheck, so it has no remote to compare with",
-		"Update it the way that it was installed. For a copy: run `git pull && make build` in crosscheck's source, then "+
-			"`install bin/crosscheck "+shellWord(i.Binary)+"`, and restart the MCP host. A link to bin/crosscheck, in place of a copy, can update itself.")
+	steps := "Update it the way that it was installed. For a copy: run `git pull && make build` in crosscheck's source, then " +
+		"`install bin/crosscheck " + shellWord(i.Binary) + "`, and restart the MCP host. A link to bin/crosscheck, in place of a copy, can update itself."
+	switch prefix := filepath.Dir(filepath.Dir(i.Binary)); {
+	case prefix == "/usr" && exists("/var/lib/dpkg/info", "crosscheck.list"):
+		steps = "Install a newer .deb with `sudo apt install ./FILE.deb`, and restart the MCP host."
+	case exists(prefix, "share/doc/crosscheck"):
+		steps = "Run `git pull && make install PREFIX=" + shellWord(prefix) + "` in crosscheck's source, or unpack a newer archive in its place, and restart the MCP host."
+	}
+	return Result{Status: Failed}.Refused(i.Binary+" is not in a git checkout of crosscheck, so it has no remote to compare with", steps)
 }
 
 func shellWord(word string) string {
