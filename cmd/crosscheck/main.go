@@ -51,8 +51,7 @@ func main() {
 	os.Exit(code)
 }
 
-func run(ctx context.Context) int {
-	a := &app{}
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use: "crosscheck", Long: overview, Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
@@ -69,8 +68,12 @@ func run(ctx context.Context) int {
 		root.AddCommand(command(a))
 	}
 	addCompletions(root, choices())
+	return root
+}
 
-	command, err := root.ExecuteContextC(ctx)
+func run(ctx context.Context) int {
+	a := &app{}
+	command, err := a.rootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return a.exitCode
 	}
