@@ -3,23 +3,29 @@ package project
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"crosscheck/internal/lazy"
 )
 
 // maxSearchedBytes bounds the search. A suite that is not reached is taken to use every other.
 const maxSearchedBytes = 256 << 20
 
-var settingsExtensions = strings.Fields(".json .toml .ini .cfg .pth .yaml .yml")
+var (
+	settingsExtensions = strings.Fields(".json .toml .ini .cfg .pth .yaml .yml")
+	lockFile           = lazy.Regexp(`^(package-lock\.json|pnpm-lock\.yaml|pylock\.(.*\.)?toml)$`)
+)
 
-// WithUndeclaredUses adds to each Python and Node suite the modules that its
-// files name by a relative path or a package's name. Those languages can load
-// code that no manifest lists.
+// WithUndeclaredUses adds to each Python and Node suite what its files name by a
+// relative path or a package's name. Those languages can load code that no
+// manifest lists.
 func WithUndeclaredUses(tree *Tree, suites []Suite) []Suite {
 	isModule, byName := map[string]bool{}, map[string]map[string][]string{Python: {}, Node: {}}
 	for _, s := range suites {
-		isModule[s.Dir] = s.Dir != "."
+		isModule[s.Dir] = true
 		if name := importName(tree, s); name != "" {
 			byName[s.Language][name] = append(byName[s.Language][name], s.Dir)
 		}
@@ -31,18 +37,15 @@ func WithUndeclaredUses(tree *Tree, suites []Suite) []Suite {
 		}
 		used := map[string]bool{}
 		for _, name := range tree.Under(s.Dir) {
-			if left < 0 || SourceLanguage(name) != s.Language && !slices.Contains(settingsExtensions, path.Ext(name)) || strings.Contains(path.Base(name), "lock") {
+			if left < 0 || !mayNameCode(name, s.Language) {
 				continue
 			}
 			data, _ := tree.Read(name) // an unreadable file names nothing
 			left -= len(data)
 			eachName(data, func(word string, quoted bool) {
-				for _, from := range []string{path.Dir(name), s.Dir} {
-					if strings.HasPrefix(word, "../") {
-						for dir := range Upward(path.Join(from, word)) {
-							used[dir] = true
-						}
-					}
+				if strings.HasPrefix(word, "../") {
+					s.markReached(used, path.Join(path.Dir(name), word), isModule)
+					s.markReached(used, path.Join(s.Dir, word), isModule)
 				}
 				if quoted && SourceLanguage(name) != "" {
 					for _, dir := range byName[s.Language][packageOf(word)] {
@@ -51,14 +54,40 @@ func WithUndeclaredUses(tree *Tree, suites []Suite) []Suite {
 				}
 			})
 		}
-		suites[i].Uses = slices.Clone(s.Uses)
-		for _, other := range suites {
-			if isModule[other.Dir] && !Within(other.Dir, s.Dir) && (used[other.Dir] || left < 0) {
-				suites[i].Uses = append(suites[i].Uses, other.Dir)
-			}
+		if left < 0 {
+			maps.Copy(used, isModule)
 		}
+		maps.DeleteFunc(used, func(name string, _ bool) bool { return Within(name, s.Dir) })
+		suites[i].Uses = slices.Concat(s.Uses, slices.Sorted(maps.Keys(used)))
 	}
 	return suites
+}
+
+func mayNameCode(name, language string) bool {
+	return SourceLanguage(name) == language || slices.Contains(settingsExtensions, path.Ext(name)) && !lockFile.MatchString(path.Base(name))
+}
+
+// markReached marks the modules that hold target. If those are only around the suite,
+// it marks target's branch of the tree, since a whole one would hold every change.
+func (s Suite) markReached(used map[string]bool, target string, isModule map[string]bool) {
+	branch, inModule := "", false
+	for at := range Upward(target) {
+		if Within(at, s.Dir) {
+			break
+		}
+		if branch = at; isModule[at] {
+			used[at], inModule = true, true
+		}
+	}
+	if inModule || branch == "" || Within(s.Dir, target) {
+		return
+	}
+	if used[branch] = true; branch == target {
+		// An import may lack the file's extension, or have that of its compiled form.
+		for _, extension := range append(slices.Collect(maps.Keys(sourceLanguages)), ".json") {
+			used[target+extension], used[strings.TrimSuffix(target, path.Ext(target))+extension] = true, true
+		}
+	}
 }
 
 // importName is what another module's code would call this one.
