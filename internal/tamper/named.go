@@ -23,7 +23,8 @@ var (
 	// productFolders are read by frameworks, so that source need not name them.
 	productFolders = strings.Fields("assets config doc docs i18n locale locales migrations public resources static templates views")
 	// commonFiles are read by tests that check a version or a link, and are no data of theirs.
-	commonFiles = lazy.Regexp(`(?i)^(package\.json|go\.(mod|sum)|pyproject\.toml|setup\.cfg|Cargo\.toml|(Makefile|Dockerfile|VERSION|README|CHANGE(S|LOG)|HISTORY|NEWS|LICEN[CS]E)(\..*)?)$`)
+	commonFiles = lazy.Regexp(`(?i)^(package\.json|go\.(mod|sum)|pyproject\.toml|setup\.cfg|Cargo\.toml|(Makefile|Dockerfile|VERSION|README|CHANGELOG)(\..*)?|` +
+		`(CHANGES|HISTORY|NEWS|LICEN[CS]E)(\.(md|rst|adoc|txt))?)$`)
 )
 
 // namedOnlyByTests finds data outside the usual folders: what the trusted
@@ -82,7 +83,7 @@ func namesFor(name, suiteDir string, holdsCode map[string]bool) (words []string)
 		}
 	}
 	switch {
-	case commonFiles.MatchString(base) || isCode && words == nil && !tableName.MatchString(stem):
+	case commonFiles.MatchString(base) && !slices.ContainsFunc(words, tableName.MatchString), isCode && words == nil && !tableName.MatchString(stem):
 		return nil
 	case isCode:
 		return append([]string{stem, base}, words...)

@@ -79,6 +79,18 @@ func TestRoles(t *testing.T) {
 	}
 }
 
+func TestDataMayBeNamedLikeAProjectsOwnFiles(t *testing.T) {
+	tree := files{
+		"tests/it.rs":  `read("history.json"); read("news.csv"); list("fixtures"); read("CHANGELOG.md"); read("version.json"); read("Dockerfile.dev")`,
+		"history.json": "1", "data/news.csv": "1", "fixtures/version.txt": "1", "fixtures/app/package.json": "1",
+		"CHANGELOG.md": "1", "version.json": "1", "Dockerfile.dev": "1",
+	}
+	const want = "data/news.csv fixtures/app/package.json fixtures/version.txt history.json"
+	if got := strings.Join(review(tree, nil, ".", Rules{}).Files(Data), " "); got != want {
+		t.Errorf("the data is %s, want %s", got, want)
+	}
+}
+
 func TestUndo(t *testing.T) {
 	trusted := files{"a/lib.rs": "old", "a/tests/it.rs": "test"}
 	for _, tt := range []struct {
