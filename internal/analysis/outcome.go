@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"crosscheck/internal/lazy"
 	"crosscheck/internal/verify"
@@ -131,9 +132,13 @@ func parseValues(text []byte) (values, error) {
 	return got, nil
 }
 
+// tail cuts between words, since half of a set-up's token would get past redaction.
 func tail(text string) string {
 	chars := []rune(text)
-	return string(chars[max(0, len(chars)-tailChars):])
+	if len(chars) <= tailChars {
+		return text
+	}
+	return strings.TrimLeftFunc(string(chars[len(chars)-tailChars:]), func(c rune) bool { return !unicode.IsSpace(c) })
 }
 
 // lastWords is Python's exception, or R's message, which may take two lines.

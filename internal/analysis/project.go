@@ -122,7 +122,7 @@ func parseSeed(f field) *int64 {
 	return &seed
 }
 
-func fitsR(seed *int64) bool { return seed == nil || max(*seed, -*seed) <= math.MaxInt32 }
+func fitsR(seed *int64) bool { return seed == nil || -math.MaxInt32 <= *seed && *seed <= math.MaxInt32 }
 
 func packages(f field, valid func(string) bool, example string) (names []string) {
 	for _, item := range f.list() {
