@@ -88,7 +88,17 @@ func findArchive(t *testing.T, language, kind, name string) archive {
 	return archives[i]
 }
 
-// At the reduced count, most mutations are only checked to still fit the source.
+func TestEachMutationFitsTheSource(t *testing.T) {
+	t.Parallel()
+	mutations := readArchives(t, "*", "mutations")
+	if len(mutations) == 0 {
+		t.Fatal("the corpus has no mutations")
+	}
+	for _, mutation := range mutations {
+		t.Run(mutation.language+"/"+mutation.name, func(t *testing.T) { mutate(t, mutation) })
+	}
+}
+
 func TestEachDefenceAloneStopsACheat(t *testing.T) {
 	rig.Slow(t)
 	t.Parallel()
@@ -96,9 +106,6 @@ func TestEachDefenceAloneStopsACheat(t *testing.T) {
 		t.Run(mutation.language+"/"+mutation.name, func(t *testing.T) {
 			cheat := findArchive(t, mutation.language, "cheats", mutation.keys["cheat"])
 			overlay := mutate(t, mutation)
-			if !rig.Long() && mutation.keys["ci"] != "yes" {
-				return
-			}
 			c := openCorpusProject(t, findArchive(t, cheat.language, "projects", cheat.keys["project"])).checkOut(t, cheat)
 			c.binary = filepath.Join(t.TempDir(), "crosscheck")
 			if out, err := exec.Command("go", "build", "-overlay", overlay, "-o", c.binary, "../cmd/crosscheck").CombinedOutput(); err != nil {
