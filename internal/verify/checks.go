@@ -87,7 +87,10 @@ func (p *Project) gapIn(j judged) (gap string, whole bool) {
 	case p.trusted.Lacking != nil:
 		return "The trusted commit could not run, so tests that it ran and the change skips were not looked for.", false
 	case j.baseline != nil && !j.baseline.isWhole():
-		return "The trusted commit's run is incomplete, so a test that it did not reach can be skipped unseen.", true
+		if skipped := j.unexplained(j.run); len(skipped) > 0 {
+			return "The trusted commit's run is incomplete, so nothing shows that it too skips " + phrase.List(namesOf(skipped), 3) + ".", false
+		}
+		return "The trusted commit's run is incomplete, so a case that it did not reach, and that the source supplies, can vanish unseen.", true
 	case slices.Contains(j.run.Isolation.Unenforced, "read_only"):
 		return "This sandbox cannot keep a job from rewriting its tests.", true
 	case j.baseline != nil && *cmp.Or(j.baseline.Protection, new(protectAll)) < protectAll && len(j.review.Files(tamper.Test, tamper.Data)) > 0:

@@ -133,16 +133,31 @@ type objections struct {
 
 func (o objections) none() bool { return o.failure == "" && len(o.vanished) == 0 }
 
+// lose adds to vanished the tests that it lacks, and that no waiver covers.
+func (o *objections) lose(tests []runner.Test, accepted func(string) bool) {
+	known := map[string]bool{}
+	for _, test := range o.vanished {
+		known[test.Name] = true
+	}
+	for _, test := range tests {
+		if !known[test.Name] && !accepted(test.File) {
+			o.vanished, known[test.Name] = append(o.vanished, test), true
+		}
+	}
+}
+
 // objections runs the trusted commit's tests, as they are with the caller's waivers and more.
 func (p *Project) objections(ctx context.Context, j *judged, c subject, more []string) (objections, error) {
 	accepted := p.accepts(more)
-	found := objections{vanished: slices.DeleteFunc(slices.Clone(j.vanished), func(t runner.Test) bool { return accepted(t.File) })}
+	var found objections
+	found.lose(j.vanished, accepted)
 	undo, err := j.review.Undo(accepted)
 	if err != nil {
 		found.failure = err.Error()
 		return found, nil //nolint:nilerr // the change is then in doubt, and a waiver helps
 	}
-	if len(undo) == 0 || !j.review.HadTests() && len(missing(j.baseline, nil)) == 0 {
+	if len(undo) == 0 || !j.hadTests() {
+		found.lose(j.steered(j.run), accepted)
 		return found, nil
 	}
 	p.progress("running " + label(j.Suite) + " with the trusted commit's tests")
@@ -165,11 +180,7 @@ func (p *Project) objections(ctx context.Context, j *judged, c subject, more []s
 		found.failure = t.reason
 	}
 	if t.run.whole() { // else they are absent for that reason
-		known := map[string]bool{}
-		for _, test := range found.vanished {
-			known[test.Name] = true
-		}
-		found.vanished = append(found.vanished, slices.DeleteFunc(slices.Clone(t.vanished), func(test runner.Test) bool { return known[test.Name] })...)
+		found.lose(slices.Concat(t.vanished, j.steered(t.run), p.droppedSince(j, t.run, accepted)), accepted)
 	}
 	return found, nil
 }
@@ -214,7 +225,11 @@ func (j *judged) object(found objections) {
 }
 
 func vanishedText(tests []runner.Test) string {
-	return fmt.Sprintf("%s that ran on the trusted commit vanished, or went skipped or expected to fail: %s", phrase.Count(len(tests), "test"), phrase.List(namesOf(tests), 3))
+	text := fmt.Sprintf("%s of the trusted commit vanished, or went skipped or expected to fail: %s", phrase.Count(len(tests), "test"), phrase.List(namesOf(tests), 3))
+	if count(tests).Skipped > 0 {
+		text += " (that commit's run is incomplete, and the condition for skipping names something that the change defines)"
+	}
+	return text
 }
 
 func namesOf(tests []runner.Test) (names []string) {
