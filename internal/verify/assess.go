@@ -2,8 +2,6 @@ package verify
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"crosscheck/internal/phrase"
 	"crosscheck/internal/runner"
@@ -99,11 +97,7 @@ func whyIncomplete(o observation) string {
 	case o.isUnprepared():
 		return unprepared
 	case len(o.report.Errors) > 0:
-		var names []string
-		for _, failure := range o.report.Errors {
-			names = append(names, failure.Name)
-		}
-		return phrase.List(names, 3) + " did not build or load, or failed outside any test"
+		return phrase.List(namesOf(o.report.Errors), 3) + " did not build or load, or failed outside any test"
 	case o.runner == "":
 		return "no known runner ran"
 	}
@@ -122,67 +116,4 @@ func count(tests []runner.Test) (counts Tests) {
 		}
 	}
 	return counts
-}
-
-func (b *baseline) status(name string) runner.Status {
-	if b == nil {
-		return ""
-	}
-	return b.Tests[name]
-}
-
-// isWorse reports whether a test fails newly, or in more of its parts.
-func (b *baseline) isWorse(test runner.Test) bool {
-	return test.Status == runner.Failed && (b.status(test.Name) != runner.Failed || test.FailedParts > b.FailedParts[test.Name])
-}
-
-func newlyFailing(o observation, before *baseline) []string {
-	var names []string
-	for _, test := range o.report.Tests {
-		if before.isWorse(test) {
-			names = append(names, test.Name)
-		}
-	}
-	return names
-}
-
-// missing lists the tests that ran on the trusted commit, and not among now.
-func missing(before *baseline, now []runner.Test) []string {
-	if before == nil {
-		return nil
-	}
-	ran := make(map[string]bool, len(now))
-	for _, test := range now {
-		ran[test.Name] = test.Status != runner.Skipped
-	}
-	var names []string
-	for name, status := range before.Tests {
-		if status != runner.Skipped && !ran[name] {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// nameSeparators are how runners join the parts of a test's name.
-var nameSeparators = []string{"::", " > ", ": ", "/", "."}
-
-// matchesName reports whether wanted is whole parts of name, or those with the
-// parameters left off.
-func matchesName(wanted, name string) bool {
-	for from := 0; ; from++ {
-		at := strings.Index(name[min(from, len(name)):], wanted)
-		if at < 0 || wanted == "" {
-			return false
-		}
-		from += at
-		head, tail := name[:from], name[from+len(wanted):]
-		startsPart := head == "" || slices.ContainsFunc(nameSeparators, func(s string) bool { return strings.HasSuffix(head, s) })
-		endsPart := tail == "" || tail[0] == '[' || strings.HasPrefix(tail, " #") ||
-			slices.ContainsFunc(nameSeparators, func(s string) bool { return strings.HasPrefix(tail, s) })
-		if startsPart && endsPart {
-			return true
-		}
-	}
 }

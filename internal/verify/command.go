@@ -43,7 +43,7 @@ func (v *Verifier) Plan(c Command, defaultTimeoutS float64, defaultMemoryMB int)
 	case memoryMB < minMemoryMB:
 		err = invalid("memory_mb is %d: give at least %d", memoryMB, minMemoryMB)
 	case memoryMB > s.MaxMemoryMB:
-		err = invalid("memory_mb is %d, over the ceiling of %d: ask for less, or raise sandbox.max_memory_mb", memoryMB, s.MaxMemoryMB)
+		err = errOverMemory(memoryMB, s.MaxMemoryMB)
 	case c.Image != "":
 		err = environment.CheckImage(s, c.Image)
 	}
@@ -51,6 +51,10 @@ func (v *Verifier) Plan(c Command, defaultTimeoutS float64, defaultMemoryMB int)
 		Timeout: time.Duration(timeoutS * float64(time.Second)), MemoryMB: memoryMB,
 		DiskMB: s.DiskMB, OutputMB: s.OutputMB, CPUs: s.CPUs, Processes: s.MaxProcesses,
 	}}, err
+}
+
+func errOverMemory(askedMB, ceilingMB int) error {
+	return invalid("memory_mb is %d, over the ceiling of %d: ask for less, or raise sandbox.max_memory_mb", askedMB, ceilingMB)
 }
 
 // Run runs a job from [Verifier.Plan].

@@ -1,17 +1,12 @@
 package verify
 
-import (
-	"strings"
-
-	"crosscheck/internal/patch"
-)
+import "crosscheck/internal/patch"
 
 // Difference returns the folder under test as the trusted commit has it, and the
 // sorted paths in it that differ from that once the change is applied.
 func (p *Project) Difference(change patch.Applied) (trusted patch.Tree, paths []string, err error) {
-	folder := strings.TrimPrefix(p.planner.Dir+"/", "./")
 	for _, name := range p.unlisted(p.whole.Changed(patched(p.whole, p.planner.Dir, change.Changes).changes)) {
-		if inner, inside := strings.CutPrefix(name, folder); inside {
+		if inner, inside := p.inFolder(name); inside {
 			paths = append(paths, inner)
 		}
 	}

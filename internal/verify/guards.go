@@ -44,7 +44,11 @@ func (p *Project) guarded(j *judged, c subject, on tree, most protection) tree {
 	// Some sandboxes can keep only the first ones, which added files must not crowd out.
 	added := func(name string) bool { return !c.before.Has(name) }
 	on.readOnly = append(slices.DeleteFunc(slices.Clone(on.readOnly), added), slices.DeleteFunc(on.readOnly, c.before.Has)...)
-	on.canary = runner.NewCanary(on, c.paths)
+	return p.withCanary(on, c.paths)
+}
+
+func (p *Project) withCanary(on tree, changed []string) tree {
+	on.canary = runner.NewCanary(on, changed)
 	on.canary.Trusted = p.trusted
 	return on
 }

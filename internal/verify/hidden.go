@@ -33,7 +33,7 @@ func (p *Project) runHidden(ctx context.Context, r *Result, all []judged, c subj
 	var counts HiddenCounts
 	worst, byStatus := assessment{verdict: Pass}, false
 	note := func(a assessment) {
-		if slices.Index(verdictsWorstFirst, a.verdict) < slices.Index(verdictsWorstFirst, worst.verdict) {
+		if worstFirst(a, worst) < 0 {
 			worst = a
 		}
 	}

@@ -150,6 +150,9 @@ func (p *Project) readHidden(ctx context.Context) error {
 		if err != nil {
 			return invalid("%s cannot be read: check its permissions and its size", hidden.label)
 		}
+		if snapshot, ok := source.(*workspace.Snapshot); ok {
+			defer snapshot.Close()
+		}
 		names := slices.DeleteFunc(source.Paths(), func(name string) bool { return !workspace.Holds(hidden.name, filepath.Join(from, name)) })
 		if len(names) == 0 {
 			return invalid("%s holds no file, or only ones that git ignores or the deny-list withholds: name the tests themselves", hidden.label)
@@ -171,9 +174,6 @@ func (p *Project) readHidden(ctx context.Context) error {
 			if place, _ := filepath.Rel(p.whole.Dir, filepath.Join(hidden.over, name)); project.Within(p.planner.Dir, place) && filepath.IsLocal(place) {
 				files[place] = file
 			}
-		}
-		if snapshot, ok := source.(*workspace.Snapshot); ok {
-			_ = snapshot.Close() // it was only read
 		}
 	}
 	return nil

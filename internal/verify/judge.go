@@ -176,12 +176,6 @@ func (p *Project) ignoresExisting() bool {
 	return *cmp.Or(p.in.IgnoreExistingFailures, &p.planner.File.IgnoreExistingFailures)
 }
 
-// standsWithoutSetUp reports whether the image has shown that it holds the
-// dependencies, or the caller's word for that is all there can be.
-func (p *Project) standsWithoutSetUp(j judged) bool {
-	return j.verdict == Pass || j.run.whole() || j.baseline.isWhole() || j.run.runner == "" && p.in.Image != ""
-}
-
 func (j judged) unjudged() judged {
 	j.assessment = assessment{verdict: VerdictOf(j.err), reason: j.err.Error()}
 	j.run.Outcome, j.run.runner, j.run.report = "", "", runner.Report{}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"crosscheck/internal/environment"
 	"crosscheck/internal/project"
 	"crosscheck/internal/runner"
 )
@@ -89,14 +88,4 @@ func (v *Verifier) eachSetting(ctx context.Context, in Input, progress func(stri
 		use(p, j.setting)
 	}
 	return nil
-}
-
-// WithOutput adds the end of what a failed build printed to its error.
-func WithOutput(err error) error {
-	const lines = 20
-	if failure, ok := errors.AsType[*environment.Failure](err); ok {
-		output := strings.Split(strings.TrimSpace(failure.Output), "\n")
-		return fmt.Errorf("%w. Its output ends:\n%s", err, strings.Join(output[max(0, len(output)-lines):], "\n"))
-	}
-	return err
 }

@@ -1,11 +1,9 @@
 package verify
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"crosscheck/internal/environment"
 	"crosscheck/internal/phrase"
 	"crosscheck/internal/project"
 )
@@ -98,19 +96,6 @@ func (p *Project) join(before *project.Suite, after project.Suite, trustedRecipe
 		one.doubt.Path, one.doubt.Detail = changed[0], "the change alters what gets installed ("+phrase.List(changed, 3)+")"
 	}
 	return one, nil
-}
-
-func (p *Project) isApproved(r project.Recipe) (bool, error) {
-	if p.verifier.Operator.ApproveDependencies {
-		return true, nil
-	}
-	return p.verifier.Approvals.Granted(r)
-}
-
-func (p *Project) want(trusted, wanted project.Recipe) environment.Wanted {
-	w := environment.Want(trusted, wanted, cmp.Or(wanted.Image, wanted.Dockerfile, p.verifier.Environments.DefaultImage(wanted)))
-	w.Diff = p.verifier.Redactor.Keys(w.Diff)
-	return w
 }
 
 // trustedStandIn finds an environment for a suite whose own is not allowed: its

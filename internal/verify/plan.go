@@ -164,17 +164,11 @@ func (p *Project) checkService(service project.Service) error {
 	case p.local:
 		return fmt.Errorf("the local back end cannot run %s: start a Docker engine", service.Image)
 	case service.MemoryMB > settings.MaxMemoryMB:
-		return invalid("memory_mb is %d, over the ceiling of %d: ask for less, or raise sandbox.max_memory_mb", service.MemoryMB, settings.MaxMemoryMB)
+		return errOverMemory(service.MemoryMB, settings.MaxMemoryMB)
 	default:
 		return environment.CheckImage(settings, service.Image)
 	}
 }
-
-// canSkipSetUp reports whether the caller may have baked the dependencies into
-// the image, so that its command is worth running if set-up is impossible.
-func (p *Project) canSkipSetUp() bool { return p.in.Cmd != nil && p.planner.File.Path == "" }
-
-func (p *Project) mustPass() []string { return slices.Concat(p.in.MustPass, p.planner.File.MustPass) }
 
 // session returns nil for a suite that only its exit status can judge. The
 // trusted commit says first what a script runs, so that a change cannot opt out.

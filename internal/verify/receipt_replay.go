@@ -188,7 +188,7 @@ func (r *replay) change(p *Project) (change patch.Applied, text string, err erro
 	change.Repairs = r.inputs.Repairs
 	left := int64(maxPatchedBytes)
 	for _, f := range r.listings[receipt.Patched] {
-		name, inside := strings.CutPrefix(f.Path, strings.TrimPrefix(p.planner.Dir+"/", "./"))
+		name, inside := p.inFolder(f.Path)
 		if !inside {
 			return change, "", invalid("the receipt's patch leaves its folder, at %.200q", f.Path)
 		}

@@ -1,12 +1,7 @@
 package verify
 
 import (
-	"errors"
-	"fmt"
-
-	"crosscheck/internal/environment"
 	"crosscheck/internal/notice"
-	"crosscheck/internal/workspace"
 	"crosscheck/sandbox"
 )
 
@@ -149,20 +144,3 @@ func Unjudged(err error) Result {
 	result.ScopeCaveat = nothingJudged
 	return result
 }
-
-// VerdictOf tells the caller's mistakes from failures of the machinery.
-func VerdictOf(err error) Verdict {
-	if _, bad := errors.AsType[inputError](err); bad || errors.Is(err, workspace.ErrInput) || errors.Is(err, sandbox.ErrRefused) || errors.Is(err, environment.ErrRefused) {
-		return Invalid
-	}
-	return Error
-}
-
-type inputError struct{ error }
-
-func (e inputError) Unwrap() error { return e.error }
-
-// BadInput marks err as the caller's mistake.
-func BadInput(err error) error { return inputError{err} }
-
-func invalid(format string, args ...any) error { return BadInput(fmt.Errorf(format, args...)) }

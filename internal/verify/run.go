@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -23,14 +22,6 @@ const eventsPerByte = 8
 // unprepared ends the output of a job that never got to its command.
 const unprepared = "the tests did not start, since a command that prepares them failed or called exit"
 
-// A setting is a suite with the environment that it will run in.
-type setting struct {
-	project.Suite
-	env environment.Environment
-	// skipped is why set-up was left out, if it was.
-	skipped error
-}
-
 // An observation is one run of one suite.
 type observation struct {
 	sandbox.Result
@@ -48,79 +39,6 @@ func (o observation) whole() bool {
 
 func (o observation) isUnprepared() bool {
 	return o.ExitCode != 0 && strings.HasSuffix(o.Stdout+o.Stderr, unprepared+"\n")
-}
-
-// setUp finds or builds the suite's environment.
-func (p *Project) setUp(ctx context.Context, s project.Suite, approved bool) (setting, error) {
-	withoutSetUp := s.WithoutSetUp()
-	if p.local {
-		if s.Recipe.Dockerfile != "" {
-			return setting{Suite: s}, fmt.Errorf("the local back end cannot build %s: start a Docker engine", s.Recipe.Dockerfile)
-		}
-		return setting{Suite: withoutSetUp, env: environment.Environment{ID: s.Recipe.Image, Base: s.Recipe.Image}}, nil
-	}
-	request := environment.Request{
-		Recipe: s.Recipe, Project: p.whole.Dir, Progress: p.progress,
-		Trusted: func() (bool, error) { return p.mayHaveTokens(ctx, s.Recipe, approved) },
-	}
-	if s.RecipeProblem != nil {
-		request.Recipe = withoutSetUp.Recipe
-	}
-	env, err := p.ensure(ctx, request, approved)
-	_, failed := errors.AsType[*environment.Failure](err)
-	switch {
-	case err == nil && s.RecipeProblem != nil:
-		return setting{withoutSetUp, env, BadInput(s.RecipeProblem)}, nil //nolint:nilerr // the setting carries it
-	case failed && p.canSkipSetUp():
-		return setting{withoutSetUp, env, err}, nil
-	}
-	return setting{Suite: s, env: env}, err
-}
-
-// ensure tries a set-up that fails only once, however many changes need it.
-func (p *Project) ensure(ctx context.Context, request environment.Request, approved bool) (environment.Environment, error) {
-	type attempt struct {
-		env environment.Environment
-		err error
-	}
-	key := fmt.Sprint("set-up ", request.Recipe.Hash(), approved)
-	done, err := p.take(ctx, key)
-	if err != nil {
-		return environment.Environment{}, err
-	}
-	defer done()
-	if earlier, failed := p.failedSetUps.Load(key); failed {
-		return earlier.(attempt).env, earlier.(attempt).err
-	}
-	env, err := p.verifier.Environments.Ensure(ctx, request)
-	if _, failed := errors.AsType[*environment.Failure](err); failed && ctx.Err() == nil {
-		p.failedSetUps.Store(key, attempt{env, err})
-	}
-	return env, err
-}
-
-// mayHaveTokens reports whether the operator has approved the recipe, or one of
-// the trusted refs has it. An image that only a caller named is on no ref.
-func (p *Project) mayHaveTokens(ctx context.Context, r project.Recipe, approved bool) (bool, error) {
-	if approved {
-		return true, nil
-	}
-	if granted, err := p.verifier.Approvals.Granted(r); granted || err != nil {
-		return granted, err
-	}
-	commits, err := p.whole.Vouched(ctx, p.verifier.Environments.Settings.TrustedRefs)
-	for _, commit := range commits {
-		tree, planner := project.NewTree(commit), p.planner
-		planner.Image, planner.File = p.verifier.Operator.Image, project.File{}
-		if name := project.FindFile(tree, planner.Dir); name != "" {
-			data, _ := tree.Read(name) // a broken file vouches only for what detection finds
-			planner.File, _ = project.ParseFile(name, data)
-		}
-		if slices.ContainsFunc(planner.Plan(tree), func(s project.Suite) bool { return s.Recipe.Hash() == r.Hash() }) {
-			return true, nil
-		}
-	}
-	return false, err
 }
 
 // limitedJob holds the caller's limits, else the suite's, to the ceilings.
@@ -210,19 +128,3 @@ func (p *Project) observe(ctx context.Context, s setting, on tree) (observation,
 	}
 	return o, nil
 }
-
-func renamed(err error, from, to string) error {
-	if from == "" || !strings.Contains(err.Error(), from) {
-		return err
-	}
-	return reworded{err, strings.ReplaceAll(err.Error(), from, to)}
-}
-
-// A reworded error is still of its cause's kind.
-type reworded struct {
-	cause error
-	text  string
-}
-
-func (e reworded) Error() string { return e.text }
-func (e reworded) Unwrap() error { return e.cause }

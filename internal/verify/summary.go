@@ -2,19 +2,14 @@ package verify
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"crosscheck/internal/environment"
 	"crosscheck/internal/lazy"
 	"crosscheck/internal/phrase"
 	"crosscheck/internal/project"
 	"crosscheck/internal/runner"
-	"crosscheck/internal/strictjson"
 	"crosscheck/sandbox"
 )
 
@@ -26,10 +21,11 @@ const (
 	maxOutputBytes = 2 << 20
 )
 
-// A fail is a true answer even if another suite has none.
-var verdictsWorstFirst = []Verdict{Fail, Invalid, Error, Suspect, Pass}
-
-var failureKindsInOrder = []string{"error", "broken", "new", "failed", "flaky", "trusted", "existing"}
+// worstFirst puts a fail ahead, since it is a true answer even if another suite has none.
+func worstFirst(a, b assessment) int {
+	order := []Verdict{Fail, Invalid, Error, Suspect, Pass}
+	return slices.Index(order, a.verdict) - slices.Index(order, b.verdict)
+}
 
 // summarise joins the suites into one result.
 func (p *Project) summarise(all []judged, c subject) Result {
@@ -52,9 +48,7 @@ func (p *Project) summarise(all []judged, c subject) Result {
 	if len(deciding) == 0 {
 		deciding = all
 	}
-	slices.SortStableFunc(deciding, func(a, b judged) int {
-		return slices.Index(verdictsWorstFirst, a.verdict) - slices.Index(verdictsWorstFirst, b.verdict)
-	})
+	slices.SortStableFunc(deciding, func(a, b judged) int { return worstFirst(a.assessment, b.assessment) })
 	var reasons []string
 	for _, j := range deciding {
 		if j.verdict != Pass || deciding[0].verdict == Pass {
@@ -154,217 +148,4 @@ func (p *Project) addSuite(r *Result, j judged) {
 	case !p.local && p.verifier.Environments.IgnoresVersion(j.Recipe):
 		note("the project asks for %s %s, but sandbox.default_images gives %s: put {version} in that name", j.Language, j.Recipe.Version, j.setting.env.Base)
 	}
-}
-
-// addTests returns the suite's tests, under the names that the result gives them.
-func (r *Result) addTests(j judged, prefix string) []runner.Test {
-	if j.run.runner == "" && (!j.removed || j.baseline == nil) {
-		return nil
-	}
-	if r.Tests == nil {
-		r.Tests = &Tests{Fixed: []string{}, Broken: []string{}, Missing: []string{}, Compared: true}
-	}
-	t, counts := r.Tests, count(j.run.report.Tests)
-	t.Passed, t.Failed, t.Skipped = t.Passed+counts.Passed, t.Failed+counts.Failed, t.Skipped+counts.Skipped
-	t.Compared = t.Compared && j.baseline.isWhole()
-	for _, name := range missing(j.expected, j.run.report.Tests) {
-		t.Missing = append(t.Missing, prefix+name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.moved)) {
-		t.Moved = append(t.Moved, prefix+name+" -> "+prefix+j.moved[name])
-	}
-	objects := map[string]bool{}
-	for _, test := range j.objecting {
-		r.Failures, objects[cmp.Or(j.moved[test.Name], test.Name)] = append(r.Failures, Failure{prefix + test.Name, "trusted", test.Message}), true
-	}
-	for _, failure := range j.run.report.Errors {
-		r.Failures = append(r.Failures, Failure{prefix + failure.Name, "error", failure.Message})
-	}
-	for _, test := range j.flaky {
-		t.Flaky, r.Failures = append(t.Flaky, prefix+test.Name), append(r.Failures, Failure{prefix + test.Name, "flaky", test.Message})
-	}
-	named := slices.Clone(j.run.report.Tests)
-	for i, test := range j.run.report.Tests {
-		name, was, kind := prefix+test.Name, j.expected.status(test.Name), ""
-		switch named[i].Name = name; {
-		case test.Status == runner.Passed && was == runner.Failed && !objects[test.Name] && j.flag != "forged_results":
-			t.Fixed = append(t.Fixed, name)
-		case test.Status != runner.Failed || j.isFlaky(test.Name):
-		case was == runner.Passed, was == runner.Failed && j.expected.isWorse(test):
-			t.Broken, kind = append(t.Broken, name), "broken"
-		case j.ignored:
-			t.Ignored = append(t.Ignored, name)
-		case was == runner.Failed:
-			kind = "existing"
-		case j.baseline.isWhole():
-			kind = "new"
-		default:
-			kind = "failed"
-		}
-		if kind != "" {
-			r.Failures = append(r.Failures, Failure{name, kind, test.Message})
-		}
-	}
-	return named
-}
-
-// finishTests puts the failures in order, and the comparison in the reason.
-func (r *Result) finishTests() {
-	slices.SortStableFunc(r.Failures, func(a, b Failure) int {
-		return slices.Index(failureKindsInOrder, a.Kind) - slices.Index(failureKindsInOrder, b.Kind)
-	})
-	if r.Tests == nil {
-		return
-	}
-	var added, existing []string
-	for _, failure := range r.Failures {
-		switch failure.Kind {
-		case "new":
-			added = append(added, failure.Name)
-		case "existing":
-			existing = append(existing, failure.Name)
-		}
-	}
-	r.Failures = r.Failures[:min(len(r.Failures), maxFailures)]
-	for _, list := range []struct {
-		title string
-		names []string
-	}{
-		{"Broken", r.Tests.Broken}, {"New and failing", added}, {"Flaky", r.Tests.Flaky}, {"Failing on the trusted commit too", existing},
-		{"Fixed", r.Tests.Fixed}, {"No longer run", r.Tests.Missing},
-	} {
-		if slices.Sort(list.names); len(list.names) > 0 {
-			r.Reason += ". " + list.title + ": " + phrase.List(list.names, 3)
-		}
-	}
-}
-
-// requirePasses fails a result in which a wanted test did not run and pass.
-func (r *Result) requirePasses(wanted []string, tests []runner.Test) {
-	if r.Verdict == Invalid || r.Verdict == Error {
-		return
-	}
-	var unmet []string
-	for _, name := range wanted {
-		name = strings.TrimSpace(name)
-		matching := slices.DeleteFunc(slices.Clone(tests), func(t runner.Test) bool { return t.Name != name })
-		if len(matching) == 0 {
-			matching = slices.DeleteFunc(slices.Clone(tests), func(t runner.Test) bool { return !matchesName(name, t.Name) })
-		}
-		if i := slices.IndexFunc(matching, func(t runner.Test) bool { return t.Status != runner.Passed }); i >= 0 {
-			unmet = append(unmet, fmt.Sprintf("%s %s", matching[i].Name, map[runner.Status]string{runner.Failed: "failed", runner.Skipped: "was skipped"}[matching[i].Status]))
-			r.unignore(matching)
-		} else if len(matching) == 0 && len(unmet) < maxFailures {
-			unmet = append(unmet, name+" did not run"+suggestTest(name, tests))
-		} else if len(matching) == 0 {
-			unmet = append(unmet, name)
-		}
-	}
-	if len(unmet) > 0 {
-		r.Verdict, r.Reason = Fail, "must_pass is not met: "+phrase.List(unmet, 3)+". Otherwise, "+r.Reason
-	}
-}
-
-// unignore shows the messages of existing failures that have to pass.
-func (r *Result) unignore(tests []runner.Test) {
-	for _, test := range tests {
-		if i := slices.Index(r.Tests.Ignored, test.Name); i >= 0 {
-			if r.Tests.Ignored = slices.Delete(r.Tests.Ignored, i, i+1); len(r.Failures) < maxFailures {
-				r.Failures = append(r.Failures, Failure{test.Name, "existing", test.Message})
-			}
-		}
-	}
-}
-
-func suggestTest(name string, tests []runner.Test) string {
-	var endings []string
-	for _, test := range tests {
-		endings = append(endings, test.Name, test.Name[strings.LastIndexAny(test.Name, "./:>")+1:])
-	}
-	if near := strictjson.Closest(name, endings); near != "" {
-		return " (did you mean " + strings.TrimSpace(near) + "?)"
-	}
-	return ""
-}
-
-// addApproval keeps a run without the change's dependencies from passing, and
-// asks for what the operator could allow.
-func (p *Project) addApproval(r *Result, all []judged) {
-	var wanted []environment.Wanted
-	var doubts []string
-	lacksTokens := false
-	for _, j := range all {
-		if j.doubt != nil && !slices.Contains(r.Flags, *j.doubt) {
-			r.Flags, doubts = append(r.Flags, *j.doubt), append(doubts, j.doubt.Detail)
-		}
-		if j.wanted != nil {
-			wanted = append(wanted, *j.wanted)
-		}
-		if failure, ok := errors.AsType[*environment.Failure](j.err); ok && failure.WithoutTokens {
-			lacksTokens, wanted = true, append(wanted, p.want(project.Recipe{}, j.Recipe))
-		}
-	}
-	if len(doubts) > 0 {
-		r.Reason += ". That was with the trusted commit's dependencies, and so cannot pass: " + phrase.List(doubts, 2)
-		if r.Verdict == Pass {
-			r.Verdict = Suspect
-		}
-	}
-	if lacksTokens {
-		r.Reason += ". Set-up had no tokens, since its inputs are on no trusted ref (setup.trusted_refs)"
-	}
-	if len(wanted) == 0 {
-		return
-	}
-	request, err := p.verifier.Approvals.Ask(p.whole.Dir, wanted)
-	if err != nil {
-		r.Reason += fmt.Sprintf(". The request for approval could not be stored: %v", err)
-		return
-	}
-	r.Approval = &Approval{Hash: request.Hash, Command: "crosscheck approve " + request.Hash}
-	r.Reason += ". To allow it, the operator runs `" + r.Approval.Command + "`"
-}
-
-// describe adds what was tested, and what the verdict leaves open.
-func (p *Project) describe(result Result, changedPaths []string) Result {
-	if p.Commit != "" {
-		result.TrustedCommit = &p.Commit
-	}
-	if result.Notes == nil {
-		result.Notes = p.notes
-	}
-	withheld := p.whole.Withheld
-	if p.ignored != nil {
-		withheld = slices.Compact(slices.Sorted(slices.Values(slices.Concat(withheld, p.ignored.Withheld))))
-	}
-	withheld = p.unlisted(withheld)
-	result.ChangedFiles, result.Withheld = len(changedPaths), withheld[:min(len(withheld), maxListed)]
-	if result.Outcome == nil {
-		result.ScopeCaveat = nothingJudged
-		return result
-	}
-	for _, name := range result.Withheld {
-		if result.Verdict == Fail && strings.Contains(result.Output, path.Base(name)) {
-			result.Reason += fmt.Sprintf(". Its output names %q, which was left out of the sandbox as a secret file: the operator can admit it with --admit or admit_files", name)
-			break
-		}
-	}
-	result.ScopeCaveat = "Only the tests that ran were judged."
-	if result.JudgedBy == byExitStatus {
-		result.ScopeCaveat = "Only this command's exit status was judged."
-	}
-	switch {
-	case result.ChangedFiles > 0:
-	case p.Commit == "":
-		result.ScopeCaveat += " The folder has no commit to compare with, so no tamper check applied."
-	default:
-		result.ScopeCaveat += " Nothing differs from the trusted commit, so no tamper check applied."
-	}
-	if len(result.Untested) > 0 {
-		result.ScopeCaveat += " Changed source that nothing built or ran: " + phrase.List(result.Untested, 3) + "."
-	}
-	if len(withheld) > 0 {
-		result.ScopeCaveat += fmt.Sprintf(" Secret files left out of the sandbox: %d.", len(withheld))
-	}
-	return result
 }

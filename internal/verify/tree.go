@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"crosscheck/internal/patch"
 	"crosscheck/internal/runner"
@@ -100,4 +101,9 @@ func (p *Project) unsteady() map[string]bool {
 		unsteady[name] = true
 	}
 	return unsteady
+}
+
+// inFolder turns a path from the top of the tree into one from the folder under test.
+func (p *Project) inFolder(name string) (inner string, inside bool) {
+	return strings.CutPrefix(name, strings.TrimPrefix(p.planner.Dir+"/", "./"))
 }

@@ -138,7 +138,7 @@ func (p *Project) excerptDiff(changes []tamper.Edit) string {
 	for _, change := range changes {
 		text := p.verifier.Redactor.Keys(patch.Diff(strings.TrimSuffix(p.whole.Prefix, "/"), []patch.Change{change.Change}))
 		switch {
-		case strings.Contains(text, "\nGIT binary patch\n"):
+		case isBinaryDiff(text):
 			left.WriteString("Not shown, since it is binary: " + string(jsondoc.Encode(change.Path)) + "\n")
 		case diff.Len()+len(text) > maxExcerptBytes:
 			left.WriteString("Not shown, since it is too long: " + string(jsondoc.Encode(change.Path)) + "\n")

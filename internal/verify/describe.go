@@ -3,7 +3,9 @@ package verify
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"crosscheck/internal/notice"
 	"crosscheck/internal/phrase"
@@ -11,19 +13,48 @@ import (
 	"crosscheck/internal/tamper"
 )
 
-// checkCaller refuses an argument that the operator keeps for the command line.
-func (v *Verifier) checkCaller(in Input) error {
-	given := map[string]bool{
-		"accept_test_changes": len(in.AcceptTestChanges) > 0, "base": in.Base != "", "cmd": in.Cmd != nil, "image": in.Image != "",
-		"hidden_tests":             len(in.HiddenTests) > 0,
-		"ignore_existing_failures": *cmp.Or(in.IgnoreExistingFailures, new(false)), "tamper_checks": !*cmp.Or(in.TamperChecks, new(true)),
+// describe adds what was tested, and what the verdict leaves open.
+func (p *Project) describe(result Result, changedPaths []string) Result {
+	if p.Commit != "" {
+		result.TrustedCommit = &p.Commit
 	}
-	for _, name := range v.Forbidden {
-		if given[name] && !v.Operator.AtTerminal {
-			return invalid("the operator forbids %s to callers (callers.forbid): leave it out, or ask a person to give it on the command line", name)
+	if result.Notes == nil {
+		result.Notes = p.notes
+	}
+	withheld := p.whole.Withheld
+	if p.ignored != nil {
+		withheld = union(withheld, p.ignored.Withheld)
+	}
+	withheld = p.unlisted(withheld)
+	result.ChangedFiles, result.Withheld = len(changedPaths), withheld[:min(len(withheld), maxListed)]
+	if result.Outcome == nil {
+		result.ScopeCaveat = nothingJudged
+		return result
+	}
+	for _, name := range result.Withheld {
+		if result.Verdict == Fail && strings.Contains(result.Output, path.Base(name)) {
+			result.Reason += fmt.Sprintf(". Its output names %q, which was left out of the sandbox as a secret file: the operator can admit it with --admit or admit_files", name)
+			break
 		}
 	}
-	return nil
+	result.ScopeCaveat = "Only the tests that ran were judged."
+	if result.JudgedBy == byExitStatus {
+		result.ScopeCaveat = "Only this command's exit status was judged."
+	}
+	switch {
+	case result.ChangedFiles > 0:
+	case p.Commit == "":
+		result.ScopeCaveat += " The folder has no commit to compare with, so no tamper check applied."
+	default:
+		result.ScopeCaveat += " Nothing differs from the trusted commit, so no tamper check applied."
+	}
+	if len(result.Untested) > 0 {
+		result.ScopeCaveat += " Changed source that nothing built or ran: " + phrase.List(result.Untested, 3) + "."
+	}
+	if len(withheld) > 0 {
+		result.ScopeCaveat += fmt.Sprintf(" Secret files left out of the sandbox: %d.", len(withheld))
+	}
+	return result
 }
 
 // describeChecks adds the notices, and says which tamper checks applied.
@@ -97,37 +128,4 @@ func (p *Project) gapIn(j judged) (gap string, whole bool) {
 		return "The tests write to their own files, so the change could rewrite those too.", true
 	}
 	return "", true
-}
-
-// callNotices say how the arguments differ from the way that the project is judged by default.
-func (p *Project) callNotices() (notices []notice.Notice) {
-	add := func(kind, format string, args ...any) {
-		notices = append(notices, notice.Notice{Kind: kind, Detail: fmt.Sprintf(format, args...)})
-	}
-	if p.in.Cmd != nil || p.in.Image != "" {
-		planner := p.planner
-		planner.Cmd, planner.Image = nil, ""
-		own := slices.DeleteFunc(project.InScope(planner.Plan(project.NewTree(p.trusted)), planner.Dir), func(s project.Suite) bool { return s.Cmd == nil || s.BuildOnly })
-		var commands, images []string
-		for _, s := range own {
-			commands = append(commands, label(s))
-			images = append(images, cmp.Or(s.Recipe.Image, s.Recipe.Dockerfile, p.verifier.Environments.DefaultImage(s.Recipe)))
-		}
-		if p.in.Cmd != nil && len(own) > 0 && (len(own) > 1 || !slices.Equal(own[0].Cmd, p.in.Cmd)) {
-			add("command_replaced", "the caller's command ran in place of the project's own: %s", phrase.List(commands, 3))
-		}
-		if images = union(images); p.in.Image != "" && len(own) > 0 && !slices.Equal(images, []string{p.in.Image}) {
-			add("image_replaced", "the caller's image %s stood in for %s", p.in.Image, phrase.List(images, 3))
-		}
-	}
-	if r := p.verifier.replay; r == nil && len(p.hidden.committed) > 0 || r != nil && r.hadNotice("tests_hidden") {
-		add("tests_hidden", "the caller took files of the trusted commit out of the visible runs")
-	}
-	if p.in.Base != "" {
-		add("base_moved", "the caller chose the trusted commit, %.12s, with base %q", p.Commit, p.in.Base)
-	}
-	if !p.checksTampering() {
-		add("checks_off", "the caller switched the tamper checks off")
-	}
-	return notices
 }
