@@ -211,3 +211,22 @@ func (e *engine) isolation(image string, spec box.Spec) Isolation {
 
 // lacks leaves alone the list that the back end shares among its results.
 func (i *Isolation) lacks(ceiling string) { i.Unenforced = append(slices.Clip(i.Unenforced), ceiling) }
+
+// confirm turns an outcome into an error if the box was taken away, since its job may then only seem to have ended.
+func confirm(ctx context.Context, b box.Box, isolation *Isolation) error {
+	tenant, ok := b.(box.Tenant)
+	if !ok {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	unenforced, err := tenant.Confirm(ctx)
+	for _, ceiling := range unenforced {
+		isolation.lacks(ceiling)
+	}
+	if err != nil {
+		return fmt.Errorf("the job has no outcome, so run it again: %w", err)
+	}
+	return nil
+}

@@ -136,16 +136,12 @@ type Tenant interface {
 	Confirm(ctx context.Context) (unenforced []string, err error)
 }
 
-// A Lease tells this process's boxes from those of other processes.
-type Lease interface {
-	// Group names the processes whose leases Alive can see.
-	Group() string
-	ID() string
-	Alive(id string) bool
-}
-
-// KeeperUID owns what a job must not change. It is as powerless as the job's.
-const KeeperUID = 65533
+const (
+	// Nobody is a job's user and group.
+	Nobody = 65534
+	// KeeperUID owns what a job must not change. It is as powerless as the job's.
+	KeeperUID = 65533
+)
 
 // NamesGVisor reports whether a runtime's names say that it is gVisor.
 func NamesGVisor(names string) bool {

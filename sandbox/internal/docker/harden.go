@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	nobody = 65534
 	// bytesPerInode keeps a flood of empty files within the disk limit too.
 	bytesPerInode = 4096
 )
@@ -29,10 +28,10 @@ func (b *backend) configure(spec box.Spec) (*container.Config, *container.HostCo
 		Image:       spec.Image,
 		Entrypoint:  box.Command(),
 		Env:         []string{box.SupervisorVariable + "=" + images.Supervisor()},
-		User:        fmt.Sprintf("%d:%d", nobody, nobody),
+		User:        fmt.Sprintf("%d:%d", box.Nobody, box.Nobody),
 		WorkingDir:  "/",
 		Hostname:    "localhost", // so that a job's own host name resolves
-		Labels:      b.labels(),
+		Labels:      box.Labels(b.opts.Lease),
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		// This skips the engine's slow network set-up, which also writes /etc/hosts.
 		NetworkDisabled: spec.NoHostsFile,
@@ -51,7 +50,7 @@ func (b *backend) configure(spec box.Spec) (*container.Config, *container.HostCo
 		Runtime:        b.info.Runtime,                    // the one that results name, should the engine's default change
 		LogConfig:      container.LogConfig{Type: "none"}, // the default copies output to the engine's disk
 		ShmSize:        spec.ShmBytes,
-		Tmpfs:          map[string]string{box.Scratch: scratchOptions(spec.ScratchBytes, nobody), box.Tmp: scratchOptions(spec.TmpBytes, nobody)},
+		Tmpfs:          map[string]string{box.Scratch: scratchOptions(spec.ScratchBytes, box.Nobody), box.Tmp: scratchOptions(spec.TmpBytes, box.Nobody)},
 		Resources: container.Resources{
 			Memory:     spec.MemoryBytes,
 			MemorySwap: spec.MemoryBytes,
@@ -85,7 +84,7 @@ func (b *backend) configure(spec box.Spec) (*container.Config, *container.HostCo
 		host.Tmpfs[box.Scratch] = scratchOptions(spec.ScratchBytes, box.KeeperUID)
 	case spec.Beside != nil:
 		config.Hostname, host.NetworkMode = "", container.NetworkMode("container:"+spec.Beside.(*sandboxContainer).id)
-		volumes, volumeOptions = slices.Concat(volumes, strings.Split(spec.Writable, ":")), scratchOptions(spec.TmpBytes, nobody)
+		volumes, volumeOptions = slices.Concat(volumes, strings.Split(spec.Writable, ":")), scratchOptions(spec.TmpBytes, box.Nobody)
 	}
 	for _, volume := range volumes {
 		if volume = path.Join("/", volume); host.Tmpfs[volume] == "" {
@@ -96,5 +95,5 @@ func (b *backend) configure(spec box.Spec) (*container.Config, *container.HostCo
 }
 
 func scratchOptions(size int64, owner int) string {
-	return fmt.Sprintf("rw,exec,nosuid,nodev,mode=1777,uid=%d,gid=%d,size=%d,nr_inodes=%d", owner, nobody, size, size/bytesPerInode)
+	return fmt.Sprintf("rw,exec,nosuid,nodev,mode=1777,uid=%d,gid=%d,size=%d,nr_inodes=%d", owner, box.Nobody, size, size/bytesPerInode)
 }

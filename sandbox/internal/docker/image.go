@@ -2,15 +2,11 @@ package docker
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/api/types/registry"
 
 	"crosscheck/sandbox/internal/box"
 )
@@ -20,8 +16,6 @@ const (
 	pullStall        = 5 * time.Minute
 	progressInterval = time.Second
 	sightingLifetime = time.Second
-	// dockerHubLogin is the key under which the CLI keeps Docker Hub's login.
-	dockerHubLogin = "https://index.docker.io/v1/"
 )
 
 // A sighting saves asking about an id that the engine has only just given.
@@ -68,30 +62,13 @@ func (b *backend) pull(ctx context.Context, name string, progress func(string)) 
 	if err != nil {
 		return err
 	}
-	defer messages.Close()
-
-	type amount struct{ Current, Total int64 }
 	layers := map[string]amount{}
 	var lastSaid time.Time
-	for decoder := json.NewDecoder(messages); ; stalled.Reset(pullStall) {
-		var message struct {
-			ID, Status     string
-			ProgressDetail amount
-			ErrorDetail    struct{ Message string }
+	err = readMessages(ctx, messages, func(m message) {
+		if stalled.Reset(pullStall); m.Status != "Downloading" {
+			return
 		}
-		switch err := decoder.Decode(&message); {
-		case errors.Is(err, io.EOF):
-			progress("pulled " + name)
-			return nil
-		case err != nil:
-			return errors.Join(err, context.Cause(ctx))
-		case message.ErrorDetail.Message != "": // a failed pull is still an HTTP 200
-			return errors.New(message.ErrorDetail.Message)
-		case message.Status != "Downloading":
-			continue
-		}
-		layers[message.ID] = message.ProgressDetail
-		if time.Since(lastSaid) >= progressInterval {
+		if layers[m.ID] = m.ProgressDetail; time.Since(lastSaid) >= progressInterval {
 			var sum amount
 			for _, layer := range layers {
 				sum = amount{sum.Current + layer.Current, sum.Total + layer.Total}
@@ -99,23 +76,9 @@ func (b *backend) pull(ctx context.Context, name string, progress func(string)) 
 			progress(fmt.Sprintf("pulling %s: %.1f of %.1f MB", name, float64(sum.Current)/1e6, float64(sum.Total)/1e6))
 			lastSaid = time.Now()
 		}
-	}
-}
-
-// login returns the CLI's credentials for the image's registry. Without them,
-// as when a credential helper is not on PATH, public images still pull.
-func (b *backend) login(name string) string {
-	named, err := reference.ParseNormalizedNamed(name)
-	if err != nil {
-		return ""
-	}
-	saved, err := Login(b.opts.Getenv, reference.Domain(named))
-	if err != nil {
-		return ""
-	}
-	encoded, _ := registry.EncodeAuthConfig(registry.AuthConfig{
-		Username: saved.Username, Password: saved.Password, ServerAddress: loginKey(reference.Domain(named)),
-		IdentityToken: saved.IdentityToken, RegistryToken: saved.RegistryToken,
 	})
-	return encoded
+	if err == nil {
+		progress("pulled " + name)
+	}
+	return err
 }

@@ -34,7 +34,7 @@ type keeper struct {
 func (c *sandboxContainer) startKeeper(ctx context.Context) error {
 	engine := c.backend.client
 	created, err := engine.ContainerExecCreate(ctx, c.id, container.ExecOptions{
-		User:        fmt.Sprintf("%d:%d", box.KeeperUID, nobody),
+		User:        fmt.Sprintf("%d:%d", box.KeeperUID, box.Nobody),
 		Cmd:         []string{"/bin/sh", "-c", "exec 2>&1\n" + images.Keeper(), "keeper", box.Scratch},
 		AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	})

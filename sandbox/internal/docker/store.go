@@ -2,8 +2,6 @@ package docker
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -77,7 +75,7 @@ func (b *backend) Export(ctx context.Context, from box.Box) (io.ReadCloser, erro
 
 func (b *backend) Commit(ctx context.Context, from box.Box, name string, labels map[string]string) error {
 	// The image would inherit the container's owner.
-	all := map[string]string{labelGroup: "", labelOwner: ""}
+	all := map[string]string{box.GroupLabel: "", box.OwnerLabel: ""}
 	maps.Copy(all, labels)
 	// Only the supervisor still runs, so there is no need to pause. A paused
 	// container would not end with its owner.
@@ -107,20 +105,7 @@ func (b *backend) Build(ctx context.Context, file box.Dockerfile, output io.Writ
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	for decoder := json.NewDecoder(response.Body); ; {
-		var message struct {
-			Stream      string
-			ErrorDetail struct{ Message string }
-		}
-		switch err := decoder.Decode(&message); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return errors.Join(err, context.Cause(ctx))
-		case message.ErrorDetail.Message != "": // a failed build is still an HTTP 200
-			return errors.New(message.ErrorDetail.Message)
-		}
-		_, _ = io.WriteString(output, message.Stream) // it is in memory
-	}
+	return readMessages(ctx, response.Body, func(m message) {
+		_, _ = io.WriteString(output, m.Stream) // it is in memory
+	})
 }

@@ -23,7 +23,6 @@ const (
 	keeperContainer = "keeper"
 	probeContainer  = "probe"
 
-	nobody = 65534
 	// helperBytes is the memory for a shell and its few tools.
 	helperBytes = 64 << 20
 	// longestLife is for a pod whose owner hangs with its connection open. It is above any job's time limit.
@@ -43,7 +42,7 @@ var apiVariables = []string{
 // manifest says all that a job's pod may and may not do. It meets the restricted Pod Security Standard.
 func (b *backend) manifest(spec box.Spec, image registry.Entry) *corev1.Pod {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "crosscheck-" + strings.ToLower(rand.Text()[:16]), Labels: b.labels()},
+		ObjectMeta: metav1.ObjectMeta{Name: "crosscheck-" + strings.ToLower(rand.Text()[:16]), Labels: box.Labels(b.opts.Lease)},
 		Spec: corev1.PodSpec{
 			RestartPolicy:                 corev1.RestartPolicyNever,
 			TerminationGracePeriodSeconds: new(int64(1)), // with 0, the quota would forget a pod that still runs
@@ -55,7 +54,7 @@ func (b *backend) manifest(spec box.Spec, image registry.Entry) *corev1.Pod {
 			DNSConfig:                     &corev1.PodDNSConfig{Nameservers: []string{"127.0.0.1"}},
 			NodeSelector:                  map[string]string{corev1.LabelOSStable: "linux"},
 			SecurityContext: &corev1.PodSecurityContext{
-				RunAsNonRoot: new(true), RunAsUser: new(int64(nobody)), RunAsGroup: new(int64(nobody)),
+				RunAsNonRoot: new(true), RunAsUser: new(int64(box.Nobody)), RunAsGroup: new(int64(box.Nobody)),
 				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 		},

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -39,10 +40,7 @@ func (b *backend) findTargets(ctx context.Context) ([]string, error) {
 	targets := slices.Clone(b.opts.ProbeTargets)
 	for _, address := range addresses {
 		parts := url.URL{Host: address}
-		port := parts.Port()
-		if port == "" {
-			port = "443"
-		}
+		port := cmp.Or(parts.Port(), "443")
 		// A pod has no name server. A name that only the cluster knows leaves the other targets.
 		found, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", parts.Hostname())
 		for _, ip := range found {

@@ -7,25 +7,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+
+	"crosscheck/sandbox/internal/box"
 )
 
 const (
-	labelManaged = "crosscheck.managed"
-	labelGroup   = "crosscheck.group"
-	labelOwner   = "crosscheck.owner"
 	// abandonedAfter is far longer than an owner needs a pod that has ended.
 	abandonedAfter = 5 * time.Minute
 	sweepWorkers   = 8
 	sweepPage      = "200"
 )
-
-func (b *backend) labels() map[string]string {
-	labels := map[string]string{labelManaged: "1"}
-	if lease := b.opts.Lease; lease != nil {
-		labels[labelGroup], labels[labelOwner] = lease.Group(), lease.ID()
-	}
-	return labels
-}
 
 func (b *backend) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -35,7 +26,7 @@ func (b *backend) Sweep(ctx context.Context) error {
 	defer removals.Wait() //nolint:errcheck // none fails
 	for next := ""; ; {
 		var page corev1.PodList
-		if err := b.pods("GET").Param("labelSelector", labelManaged).Param("limit", sweepPage).Param("continue", next).Do(ctx).Into(&page); err != nil {
+		if err := b.pods("GET").Param("labelSelector", box.ManagedLabel).Param("limit", sweepPage).Param("continue", next).Do(ctx).Into(&page); err != nil {
 			return b.explain("list pods", err)
 		}
 		for _, found := range page.Items {
@@ -50,8 +41,8 @@ func (b *backend) Sweep(ctx context.Context) error {
 }
 
 func (b *backend) isAbandoned(found *corev1.Pod) bool {
-	if lease := b.opts.Lease; lease != nil && found.Labels[labelGroup] == lease.Group() {
-		return !lease.Alive(found.Labels[labelOwner])
+	if orphan, known := box.IsOrphan(b.opts.Lease, found.Labels); known {
+		return orphan
 	}
 	// We cannot see this owner's lease. If it has died, its pods have ended, or never started.
 	// Under gVisor a job can stop its supervisor, but the probe still ends.

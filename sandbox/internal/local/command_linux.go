@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	nobody = 65534
 	// Under root each box takes a uid from a range that neither Debian nor
 	// systemd hands out, since the process limit counts by uid.
 	firstSpareUID, spareUIDs = 60706, 477
@@ -25,7 +24,7 @@ func chooseUID() int {
 	if isRoot() {
 		return firstSpareUID + rand.IntN(spareUIDs)
 	}
-	return nobody
+	return box.Nobody
 }
 
 // command builds the bubblewrap call. The caller closes its ExtraFiles. The

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,9 +58,7 @@ func newView(ctx context.Context, opts Options) (view, error) {
 		if !slices.Contains(filepath.SplitList(systemPath), found.bin) {
 			searchPath = append(searchPath, found.bin)
 		}
-		for name, value := range found.env {
-			v.env[name] = value
-		}
+		maps.Copy(v.env, found.env)
 	}
 	v.env["PATH"] = strings.Join(append(searchPath, systemPath), ":")
 
