@@ -50,7 +50,7 @@ type Wanted struct {
 // Want describes a recipe by how it differs from a trusted one, which may be zero.
 func Want(trusted, wanted project.Recipe, image string) Wanted {
 	w := Wanted{Recipe: wanted.Hash(), Image: image, Dir: wanted.Dir, Commands: slices.Concat(wanted.Before, wanted.Install, wanted.After)}
-	changes := Differences(trusted, wanted)
+	changes := differences(trusted, wanted)
 	for _, change := range changes {
 		w.Changed = append(w.Changed, change.Path)
 	}
@@ -58,8 +58,8 @@ func Want(trusted, wanted project.Recipe, image string) Wanted {
 	return w
 }
 
-// Differences lists the inputs that two recipes do not share.
-func Differences(from, to project.Recipe) []patch.Change {
+// differences lists the inputs that two recipes do not share.
+func differences(from, to project.Recipe) []patch.Change {
 	names := slices.Concat(slices.Collect(maps.Keys(from.Files)), slices.Collect(maps.Keys(to.Files)))
 	slices.Sort(names)
 	var changes []patch.Change

@@ -7,14 +7,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"crosscheck/internal/statedir"
 )
 
 // folderKind lists the folders in dir, each of which goes whole. One that was written to since busySince may be a running call's.
 func folderKind(name, dir string, busySince time.Time, counted map[string]bool) (*kind, error) {
-	k := &kind{name: name, remove: removeUnlockedFolders}
+	k := &kind{name: name, remove: unlocked(statedir.RemoveAll)}
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -33,18 +31,4 @@ func folderKind(name, dir string, busySince time.Time, counted map[string]bool) 
 		k.add(folder, folder.Used.After(busySince))
 	}
 	return k, nil
-}
-
-func removeUnlockedFolders(paths []string) error {
-	for _, path := range paths {
-		lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-		free, err := lock.TryLock()
-		if free {
-			err = errors.Join(statedir.RemoveAll(path), lock.Close())
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
 }

@@ -91,7 +91,7 @@ func (s State) fileKinds() []fileKind {
 		{"cache", s.CacheDir, `v\d+-[0-9a-f]{64}\.answer`, 0, removeFiles},
 		{"transcripts", s.TranscriptDir, `\d{13}-[a-z_]+\.json`, 0, removeFiles},
 		{"bench_runs", s.BenchDir, `.+\.run\.v\d+\.ndjson`, 0, removeFiles},
-		{"bench_journals", s.BenchDir, `.+\.journal\.v\d+\.ndjson|\.tmp-.*`, abandonedAfter, removeUnlocked},
+		{"bench_journals", s.BenchDir, `.+\.journal\.v\d+\.ndjson|\.tmp-.*`, abandonedAfter, unlocked(os.Remove)},
 		{"events", filepath.Dir(s.EventsLog), regexp.QuoteMeta(filepath.Base(s.EventsLog)) + `(\.until-\d+)?`, 0, removeFiles},
 	}
 }
@@ -115,19 +115,21 @@ func (f fileKind) list(counted map[string]bool) (*kind, error) {
 	return k, nil
 }
 
-// removeUnlocked spares a file that a live process has locked.
-func removeUnlocked(paths []string) error {
-	for _, path := range paths {
-		lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-		free, err := lock.TryLock()
-		if free {
-			err = errors.Join(removeFiles([]string{path}), lock.Close())
+// unlocked spares a file or folder that a live process has locked.
+func unlocked(remove func(path string) error) func(paths []string) error {
+	return func(paths []string) error {
+		for _, path := range paths {
+			lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+			free, err := lock.TryLock()
+			if free {
+				err = errors.Join(remove(path), lock.Close())
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+		return nil
 	}
-	return nil
 }
 
 func removeFiles(names []string) error {

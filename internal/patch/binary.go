@@ -3,13 +3,10 @@ package patch
 import (
 	"bytes"
 	"compress/zlib"
-	"crypto/sha1" //nolint:gosec // git names blobs with it
-	"crypto/sha256"
+	"crypto/sha1"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"strconv"
 	"strings"
@@ -150,20 +147,4 @@ func nextDeltaPiece(in *bytes.Buffer, base []byte) ([]byte, bool) {
 		return nil, false
 	}
 	return base[offset : offset+length], true
-}
-
-func blobName(data []byte) string {
-	return hashBlob(sha1.New(), data) //nolint:gosec // git names blobs with it
-}
-
-func hashBlob(h hash.Hash, data []byte) string {
-	h.Write(fmt.Appendf(nil, "blob %d\x00", len(data)))
-	h.Write(data)
-	return hex.EncodeToString(h.Sum(nil))
-}
-
-// hashMatches reports whether name, which may be abbreviated, is git's name for data.
-func hashMatches(name string, data []byte) bool {
-	const shortest = 4 // git's own minimum
-	return len(name) >= shortest && (strings.HasPrefix(blobName(data), name) || strings.HasPrefix(hashBlob(sha256.New(), data), name))
 }

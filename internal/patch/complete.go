@@ -15,33 +15,6 @@ func (d *document) checkListed(listed []string) error {
 	return nil
 }
 
-// A hashCheck is what an index line says of a file's new content.
-type hashCheck int
-
-const (
-	hashSilent   hashCheck = iota // there is none, or it is for other old content
-	hashRight                     // it names the result
-	hashWrong                     // it is real, and names something else
-	hashDoubtful                  // it names something else, but may be made up
-)
-
-// checkHash compares result with e's index line. A new file has no old content
-// to show that its hash is real, so the files before it have to.
-func (d *draft) checkHash(e *edit, vouched bool, result []byte) hashCheck {
-	right := hashMatches(e.newHash, result)
-	d.realHashes = d.realHashes || vouched || right
-	created := e.action == createFile && e.newHash != ""
-	switch {
-	case right:
-		return hashRight
-	case vouched && e.action != deleteFile, created && d.realHashes:
-		return hashWrong
-	case created:
-		return hashDoubtful
-	}
-	return hashSilent
-}
-
 // checkComplete refuses a hunk that seems to have lost its end.
 func (d *document) checkComplete(placed []*placement, hash hashCheck) error {
 	wrongHash := hash == hashWrong

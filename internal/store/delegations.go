@@ -72,9 +72,3 @@ func (s *Store) Delegations() (map[string]DelegationCount, error) {
 	}
 	return counts, rows.Err()
 }
-
-// CountSessions returns how many sessions there are.
-func (s *Store) CountSessions() (count int, err error) {
-	err = s.db.QueryRow(`SELECT COUNT(*) FROM sessions`).Scan(&count)
-	return count, err
-}

@@ -2,12 +2,6 @@ package store
 
 import "database/sql"
 
-// HasSession reports whether a call or a claim has named the session.
-func (s *Store) HasSession(id string) (found bool, err error) {
-	err = s.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM sessions WHERE session_id = ?1) OR EXISTS (SELECT 1 FROM calls WHERE session_id = ?1)`, id).Scan(&found)
-	return found, err
-}
-
 // SessionCalls returns a session's calls, oldest first.
 func (s *Store) SessionCalls(id string) ([]Call, error) {
 	return Collect(s.db, scanCall, selectCalls+`WHERE session_id = ? ORDER BY started_ms, rowid`, id)

@@ -39,3 +39,15 @@ func (s *Store) AddToSession(id string, answers, cacheHits int, wall time.Durati
 	).Scan(&total.StartedAt, &total.LastAt, &total.Calls, &total.WallMS, &total.CacheHits)
 	return total, err
 }
+
+// CountSessions returns how many sessions there are.
+func (s *Store) CountSessions() (count int, err error) {
+	err = s.db.QueryRow(`SELECT COUNT(*) FROM sessions`).Scan(&count)
+	return count, err
+}
+
+// HasSession reports whether a call or a claim has named the session.
+func (s *Store) HasSession(id string) (found bool, err error) {
+	err = s.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM sessions WHERE session_id = ?1) OR EXISTS (SELECT 1 FROM calls WHERE session_id = ?1)`, id).Scan(&found)
+	return found, err
+}
