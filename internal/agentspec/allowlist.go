@@ -24,11 +24,11 @@ func (unavailable) Unwrap() error { return ErrUnavailable }
 
 // An Agent is what one family may run as.
 type Agent struct {
-	Models        map[string][]string `json:"models"` // the efforts of each
-	DefaultModel  string              `json:"default_model"`
-	DefaultEffort string              `json:"default_effort"`
-	Profiles      []string            `json:"profiles"`
-	Capabilities  map[string]string   `json:"capabilities"` // by profile
+	Models        map[string][]string `json:"models" jsonschema:"The efforts that each model may run at. By default claude-opus-5-5 and claude-fable-5-1, gpt-6.1-sol, or gemini-4-argon."`
+	DefaultModel  string              `json:"default_model" jsonschema:"The model of a request that names none."`
+	DefaultEffort string              `json:"default_effort" jsonschema:"The effort of a request that names none. By default, medium."`
+	Profiles      []string            `json:"profiles" jsonschema:"Any of read-only, execution (or no-network) and full. By default, read-only."`
+	Capabilities  map[string]string   `json:"capabilities" jsonschema:"By profile: supported, requires-live-probe or unavailable. Only supported runs, and it is the default."`
 }
 
 // An Allowlist holds the agents that may run, by family.

@@ -18,30 +18,28 @@ const (
 
 // A TaskContext says which task a call belongs to.
 type TaskContext struct {
-	// RegistryPath has no effect: tasks are in crosscheck's database.
-	RegistryPath   string   `json:"registry_path"`
-	Repo           string   `json:"repo"`
-	ConversationID string   `json:"conversation_id"`
-	CanonicalIssue string   `json:"canonical_issue"`
-	ActiveTaskIDs  []string `json:"active_task_ids"`
+	RegistryPath   string   `json:"registry_path" jsonschema:"It has no effect: tasks are in crosscheck's database."`
+	Repo           string   `json:"repo" jsonschema:"The repository that tasks and sessions belong to."`
+	ConversationID string   `json:"conversation_id" jsonschema:"The calling conversation, whose task is used if nothing else names one."`
+	CanonicalIssue string   `json:"canonical_issue" jsonschema:"The issue that the task is for."`
+	ActiveTaskIDs  []string `json:"active_task_ids" jsonschema:"The tasks that the conversation has open."`
 }
 
 // A Context is what the host, and never a model, says of one call.
 type Context struct {
 	Host
-	TaskContext       TaskContext     `json:"task_context"`
-	Workspace         string          `json:"workspace"`
-	ArtifactRoot      string          `json:"artifact_root"`
-	TargetIdentity    json.RawMessage `json:"target_identity"`
-	AssignmentKind    string          `json:"assignment_kind"`
-	Role              string          `json:"role"`
-	Profile           string          `json:"profile"`
-	InPlace           bool            `json:"in_place"`
-	Label             string          `json:"label"`
-	Answer            json.RawMessage `json:"answer"`
-	PriorDispositions json.RawMessage `json:"prior_dispositions"`
-	// Policy takes the place of the config's.
-	Policy *Policy `json:"policy"`
+	TaskContext       TaskContext     `json:"task_context" jsonschema:"Which task the call belongs to."`
+	Workspace         string          `json:"workspace" jsonschema:"The folder to work on."`
+	ArtifactRoot      string          `json:"artifact_root" jsonschema:"Where each run's folder goes."`
+	TargetIdentity    json.RawMessage `json:"target_identity" jsonschema:"What the agents are told that they are looking at. By default the folder, its trusted commit and the snapshot's hash."`
+	AssignmentKind    string          `json:"assignment_kind" jsonschema:"One of consultation, the default, and skill. With ambiguous or null, the result is USER_INPUT_REQUIRED."`
+	Role              string          `json:"role" jsonschema:"One of consultation, review and execution."`
+	Profile           string          `json:"profile" jsonschema:"One of read-only, execution (or no-network) and full."`
+	InPlace           bool            `json:"in_place" jsonschema:"Let an executor edit the checkout itself."`
+	Label             string          `json:"label" jsonschema:"A few words by which the status shows the run."`
+	Answer            json.RawMessage `json:"answer" jsonschema:"The answer to the question that the session stopped with."`
+	PriorDispositions json.RawMessage `json:"prior_dispositions" jsonschema:"What the host made of earlier findings. It goes into the brief."`
+	Policy            *Policy         `json:"policy" jsonschema:"Takes the place of the config's policies. Its keys are those of an entry in agent.policies."`
 }
 
 // ParseContext reads a host context over the config's settings. Relative paths start at the working folder.

@@ -18,14 +18,13 @@ const (
 
 // A Policy is the operator's word that one family may execute in one repository.
 type Policy struct {
-	Family string `json:"family"`
-	Repo   string `json:"repo"`
-	// The evidence is the operator's note of why it is safe. Any text will do.
-	FreshEvidence     string   `json:"fresh_evidence"`
-	ResumeEvidence    string   `json:"resume_evidence"`
-	LocalActions      []string `json:"local_actions"`
-	DelegationBlocked bool     `json:"delegation_blocked"`
-	ConfigIsolated    bool     `json:"config_isolated"`
+	Family            string   `json:"family" jsonschema:"The family that may execute."`
+	Repo              string   `json:"repo" jsonschema:"The folder or checkout in which it may."`
+	FreshEvidence     string   `json:"fresh_evidence" jsonschema:"Your note of why this is safe. Any text will do, and it is required."`
+	ResumeEvidence    string   `json:"resume_evidence" jsonschema:"The same, required to resume a session."`
+	LocalActions      []string `json:"local_actions" jsonschema:"What is allowed. write-workspace is always needed, orchestrate for Claude Code, write-in-place to edit the checkout itself, and network for the profile full."`
+	DelegationBlocked bool     `json:"delegation_blocked" jsonschema:"It has to be true: your word that the agent may not delegate in turn."`
+	ConfigIsolated    bool     `json:"config_isolated" jsonschema:"It has to be true for Codex."`
 }
 
 // A Grant is what an executor needs to be allowed.

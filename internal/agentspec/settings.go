@@ -20,46 +20,45 @@ var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // Settings are the agent section of crosscheck's config.
 type Settings struct {
-	Agents   Allowlist `json:"agents"` // nil: the operator has said nothing
-	Policies []Policy  `json:"policies"`
-	// Programs holds the paths of CLIs that are not on PATH, by family.
-	Programs map[string]string `json:"programs"`
-	// Readable are folders that a read-only Codex may see beside its workspace.
-	Readable []string `json:"readable"`
+	// Agents is nil if the operator has said nothing.
+	Agents   Allowlist         `json:"agents" jsonschema:"The agents that may run, by family: claude-code, codex or antigravity. By default, none. An empty object gives a family its defaults."`
+	Policies []Policy          `json:"policies" jsonschema:"Which family may [execute](agents.md#execution) in which repository."`
+	Programs map[string]string `json:"programs" jsonschema:"The path of each family's CLI. By default it is looked for on PATH."`
+	Readable []string          `json:"readable" jsonschema:"More folders that a read-only Codex may see, such as its own if a wrapper starts it."`
 	Host
 }
 
 // A Host is what both the config and a host context can set.
 type Host struct {
-	HostFamily          string           `json:"host_family"`
-	TimeoutSeconds      float64          `json:"timeout_seconds"`
-	KillGraceSeconds    float64          `json:"kill_grace_seconds"`
-	PassEnv             []string         `json:"pass_env"`
-	InstalledSkills     map[string]Skill `json:"installed_skills"`
-	Integration         *Integration     `json:"integration"`
-	IntegrationRequired bool             `json:"integration_required"`
-	OwnerContext        json.RawMessage  `json:"owner_context"`
+	HostFamily          string           `json:"host_family" jsonschema:"The family that is itself the caller, and so is left out when a call names nobody. By default it is detected."`
+	TimeoutSeconds      float64          `json:"timeout_seconds" jsonschema:"The time limit of one run. An MCP caller can only lower it."`
+	KillGraceSeconds    float64          `json:"kill_grace_seconds" jsonschema:"The wait between TERM and KILL, up to 60."`
+	PassEnv             []string         `json:"pass_env" jsonschema:"The names of more variables for the CLI to inherit."`
+	InstalledSkills     map[string]Skill `json:"installed_skills" jsonschema:"The [skills](agents.md#skills-and-owner-adapters) that an assignment may name."`
+	Integration         *Integration     `json:"integration" jsonschema:"An [owner adapter](agents.md#skills-and-owner-adapters): a program that has a say before and after each run."`
+	IntegrationRequired bool             `json:"integration_required" jsonschema:"Refuse to run without an adapter."`
+	OwnerContext        json.RawMessage  `json:"owner_context" jsonschema:"Any object. It is passed to the adapter."`
 }
 
 // A Skill is a set of installed files that go into the brief.
 type Skill struct {
-	Origin              string   `json:"origin"`
-	Base                string   `json:"base"`
-	Instructions        string   `json:"instructions"`
-	Resources           []string `json:"resources"`
-	IntegrationRequired bool     `json:"integration_required"`
+	Origin              string   `json:"origin" jsonschema:"Where the skill came from, as the agent is told."`
+	Base                string   `json:"base" jsonschema:"The folder that holds its files."`
+	Instructions        string   `json:"instructions" jsonschema:"Its main file. By default, SKILL.md."`
+	Resources           []string `json:"resources" jsonschema:"Its other files."`
+	IntegrationRequired bool     `json:"integration_required" jsonschema:"Refuse this skill without an adapter."`
 }
 
 // An Integration is an owner's adapter: a program that has a say before and after a run.
 type Integration struct {
-	OwnerID         string   `json:"owner_id"`
-	AdapterID       string   `json:"adapter_id"`
-	ContractVersion int      `json:"contract_version"`
-	ProtocolVersion int      `json:"protocol_version"`
-	Capabilities    []string `json:"capabilities"`
-	InstalledRoot   string   `json:"installed_root"`
-	Interpreter     string   `json:"interpreter"`
-	Entrypoint      string   `json:"entrypoint"`
+	OwnerID         string   `json:"owner_id" jsonschema:"The owner's name, which each reply has to repeat."`
+	AdapterID       string   `json:"adapter_id" jsonschema:"The adapter's name, which each reply has to repeat."`
+	ContractVersion int      `json:"contract_version" jsonschema:"It has to be 1."`
+	ProtocolVersion int      `json:"protocol_version" jsonschema:"It has to be 1."`
+	Capabilities    []string `json:"capabilities" jsonschema:"The three stages: prepare, validate and intake."`
+	InstalledRoot   string   `json:"installed_root" jsonschema:"The absolute path of the folder that holds the entrypoint."`
+	Interpreter     string   `json:"interpreter" jsonschema:"The absolute path of the program that runs it."`
+	Entrypoint      string   `json:"entrypoint" jsonschema:"The absolute path of the adapter."`
 }
 
 // Defaults allow no agent.

@@ -17,21 +17,21 @@ const noise = 1e-9
 // A baseline is the part of a result that a later run is compared with.
 type baseline struct {
 	format
-	ResultsByProvider map[string]baselineStanding `json:"results_by_provider"`
+	ResultsByProvider map[string]baselineStanding `json:"results_by_provider" jsonschema:"Each provider's standing."`
 }
 
 type baselineStanding struct {
-	Model   string           `json:"model"`
-	Score   float64          `json:"score"`
-	Details []baselineDetail `json:"details"`
+	Model   string           `json:"model" jsonschema:"Its model."`
+	Score   float64          `json:"score" jsonschema:"Its score, from 0 to 1."`
+	Details []baselineDetail `json:"details" jsonschema:"How it did on each golden."`
 }
 
 type baselineDetail struct {
-	Golden  string `json:"golden"`
-	Passed  *bool  `json:"passed"`
-	Errored bool   `json:"errored,omitempty"`
-	Passes  int    `json:"passes,omitempty"`
-	Judged  int    `json:"judged,omitempty"`
+	Golden  string `json:"golden" jsonschema:"The golden's name."`
+	Passed  *bool  `json:"passed" jsonschema:"Whether every sample passed."`
+	Errored bool   `json:"errored,omitempty" jsonschema:"Whether some sample errored."`
+	Passes  int    `json:"passes,omitempty" jsonschema:"With several samples, how many passed."`
+	Judged  int    `json:"judged,omitempty" jsonschema:"With several samples, how many were judged."`
 }
 
 func (d baselineDetail) count() count {

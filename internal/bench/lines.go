@@ -20,8 +20,8 @@ const wholeFile = 1 << 62
 
 // A format heads each of our files, which have one JSON object on each line.
 type format struct {
-	Format  string `json:"format"`
-	Version int    `json:"v"`
+	Format  string `json:"format" jsonschema:"Which kind of file this is."`
+	Version int    `json:"v" jsonschema:"The version of its format, which is 1."`
 }
 
 var (

@@ -15,26 +15,25 @@ const recordAgain = "record again with --record"
 
 type recordingHeader struct {
 	format
-	RecordedAt time.Time `json:"recorded_at"`
-	Providers  []string  `json:"providers"`
-	// Models are those that were asked for, by provider.
-	Models  map[string]string `json:"models"`
-	Samples int               `json:"samples"`
+	RecordedAt time.Time         `json:"recorded_at" jsonschema:"When the run began."`
+	Providers  []string          `json:"providers" jsonschema:"Who was asked."`
+	Models     map[string]string `json:"models" jsonschema:"By provider, the model that was asked for."`
+	Samples    int               `json:"samples" jsonschema:"The answers for each golden and provider."`
 }
 
 // A recorded answer has no judgement, since a replay makes its own.
 type recorded struct {
 	recordedKey
-	PromptHash string `json:"prompt_hash"`
+	PromptHash string `json:"prompt_hash" jsonschema:"A hash of what the model saw. If the golden now gives another, the recording is stale."`
 	Answer
-	Error     string `json:"error,omitempty"`
-	ErrorKind string `json:"error_kind,omitempty"`
+	Error     string `json:"error,omitempty" jsonschema:"Why there is no response."`
+	ErrorKind string `json:"error_kind,omitempty" jsonschema:"The kind of that error."`
 }
 
 type recordedKey struct {
-	Golden   string `json:"golden"`
-	Provider string `json:"provider"`
-	Sample   int    `json:"sample"`
+	Golden   string `json:"golden" jsonschema:"The golden's name."`
+	Provider string `json:"provider" jsonschema:"Who was asked."`
+	Sample   int    `json:"sample" jsonschema:"Which of its answers this is, from 1."`
 }
 
 // A recording is the answers of a run, for judging again with no keys.

@@ -18,51 +18,44 @@ const (
 
 // A Row is one golden with all the answers to it, by provider and then sample.
 type Row struct {
-	Golden string `json:"golden"`
-	Kind   string `json:"kind"`
-	// Hash covers all that decides a verdict, and PromptHash only what a model sees.
-	Hash       string `json:"hash"`
-	PromptHash string `json:"prompt_hash"`
-	// Position is its place in the whole selection, from 0, in a shard too.
-	Position int `json:"position"`
-	// Prompt is for a reader, and is cut if it is long.
-	Prompt string  `json:"prompt,omitempty"`
-	Trials []Trial `json:"trials"`
+	Golden     string  `json:"golden" jsonschema:"The golden's name."`
+	Kind       string  `json:"kind" jsonschema:"One of confer, review, shell, tests and regex_response."`
+	Hash       string  `json:"hash" jsonschema:"A hash of all that decides its verdicts."`
+	PromptHash string  `json:"prompt_hash" jsonschema:"A hash of only what a model sees."`
+	Position   int     `json:"position" jsonschema:"Its place in the whole selection, from 0, in a shard too."`
+	Prompt     string  `json:"prompt,omitempty" jsonschema:"The prompt, for a reader. It is cut if it is long."`
+	Trials     []Trial `json:"trials" jsonschema:"The answers, by provider and then by sample."`
 }
 
 // A Trial is one answer, and its judgement.
 type Trial struct {
-	Provider string `json:"provider"`
-	Sample   int    `json:"sample"` // from 1
+	Provider string `json:"provider" jsonschema:"Who was asked."`
+	Sample   int    `json:"sample" jsonschema:"Which of its answers this is, from 1."`
 	Answer
 	Judgement
 }
 
 // An Answer is what a model sent, and what that cost.
 type Answer struct {
-	// Model is the one that answered, if the server said.
-	Model    string `json:"model"`
-	Response string `json:"response,omitempty"`
-	// Redacted is whether Response is no longer the text that was judged.
-	Redacted  bool          `json:"redacted,omitempty"`
-	AskedAt   time.Time     `json:"asked_at,omitzero"`
-	LatencyMS int64         `json:"latency_ms"`
-	Tokens    *panel.Tokens `json:"tokens"`
-	CostUSD   *float64      `json:"cost_usd"` // nil if unknown
+	Model     string        `json:"model" jsonschema:"The model that answered, if the server said."`
+	Response  string        `json:"response,omitempty" jsonschema:"The reply."`
+	Redacted  bool          `json:"redacted,omitempty" jsonschema:"Whether response is no longer the text that was judged."`
+	AskedAt   time.Time     `json:"asked_at,omitzero" jsonschema:"When it was asked for."`
+	LatencyMS int64         `json:"latency_ms" jsonschema:"How long the request that was answered took."`
+	Tokens    *panel.Tokens `json:"tokens" jsonschema:"The tokens that it took, or null if that is unknown."`
+	CostUSD   *float64      `json:"cost_usd" jsonschema:"Its cost, or null if that is unknown."`
 }
 
 // A Judgement says whether an answer was right, or why that is not known.
 type Judgement struct {
-	Status Status `json:"status,omitempty"`
-	Reason string `json:"reason,omitempty"`
-	// ErrorKind is one of the panel's, or one of those below.
-	ErrorKind string  `json:"error_kind,omitempty"`
-	Verifiers []Check `json:"verifiers,omitempty"`
-	Diff      string  `json:"diff,omitempty"`
-	Output    string  `json:"output,omitempty"`
-	JudgedMS  int64   `json:"judged_ms,omitempty"`
-	// Isolation is nil if nothing ran.
-	Isolation *Isolation `json:"isolation,omitempty"`
+	Status    Status     `json:"status,omitempty" jsonschema:"One of pass, wrong and errored."`
+	Reason    string     `json:"reason,omitempty" jsonschema:"Why it did not pass."`
+	ErrorKind string     `json:"error_kind,omitempty" jsonschema:"A [provider's kind of error](providers.md#failures-and-retries), or one of unjudged, invalid_golden, spending_cap, not_asked, not_recorded and stale_recording."`
+	Verifiers []Check    `json:"verifiers,omitempty" jsonschema:"Each verifier's part in the judgement."`
+	Diff      string     `json:"diff,omitempty" jsonschema:"The change that the answer made."`
+	Output    string     `json:"output,omitempty" jsonschema:"What the command printed."`
+	JudgedMS  int64      `json:"judged_ms,omitempty" jsonschema:"How long the judging took."`
+	Isolation *Isolation `json:"isolation,omitempty" jsonschema:"Where the answer ran, if it did."`
 }
 
 // The kinds of error that are not a provider's.

@@ -23,15 +23,11 @@ func StoreIn(stateDir string) Store { return Store{filepath.Join(stateDir, "benc
 // A Header is the first line of a stored run. Its result has no details.
 type Header struct {
 	format
-	// Selection is a digest of all the selected goldens, which a run's shards share.
-	Selection string `json:"selection"`
-	Selected  int    `json:"selected"`
-	// Label is the operator's name for the run, which its shards share.
-	Label string `json:"label,omitempty"`
-	// Setups has, by provider, a digest of the settings that bear on its answers.
-	Setups map[string]string `json:"setups,omitempty"`
-	// Shortfalls are the ways in which the run was less than was asked for.
-	Shortfalls []string `json:"shortfalls,omitempty"`
+	Selection  string            `json:"selection" jsonschema:"A digest of all the selected goldens, which a run's shards share."`
+	Selected   int               `json:"selected" jsonschema:"How many goldens that is."`
+	Label      string            `json:"label,omitempty" jsonschema:"The operator's name for the run, which its shards share."`
+	Setups     map[string]string `json:"setups,omitempty" jsonschema:"By provider, a digest of the settings that bear on its answers."`
+	Shortfalls []string          `json:"shortfalls,omitempty" jsonschema:"The ways in which the run was less than was asked for."`
 	Result
 }
 

@@ -9,11 +9,11 @@ import (
 
 // Analysis governs verify_analysis. An empty image means the default environment.
 type Analysis struct {
-	PythonImage        string  `json:"python_image"`
-	RImage             string  `json:"r_image"`
-	TimeoutS           float64 `json:"timeout_s"`
-	MemoryMB           int     `json:"memory_mb"`
-	AllowExternalPaths bool    `json:"allow_external_paths"`
+	PythonImage        string  `json:"python_image" jsonschema:"An image that already has the Python packages. By default one is [built on first use](analysis.md#the-sandbox)."`
+	RImage             string  `json:"r_image" jsonschema:"The same for R."`
+	TimeoutS           float64 `json:"timeout_s" jsonschema:"The time limit of each script. CROSSVERIFY_MCP_TIMEOUT overrides it."`
+	MemoryMB           int     `json:"memory_mb" jsonschema:"The memory limit of each script."`
+	AllowExternalPaths bool    `json:"allow_external_paths" jsonschema:"Let a project that asks for it read any file that is not secret. CROSSVERIFY_MCP_ALLOW_EXTERNAL=1 does the same."`
 }
 
 func (c *Config) checkAnalysis() error {

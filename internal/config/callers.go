@@ -10,14 +10,13 @@ var forbiddable = strings.Fields("accept_test_changes base cmd hidden_tests igno
 
 // Callers holds what the operator imposes on tool calls.
 type Callers struct {
-	// Forbid lists arguments that only the command line may give.
-	Forbid []string `json:"forbid"`
+	Forbid []string `json:"forbid" jsonschema:"Arguments that only the command line may give: any of accept_test_changes, base, cmd, hidden_tests, ignore_existing_failures, image and tamper_checks."`
 }
 
 // HiddenTests are files and folders that every change to a project has to pass.
 type HiddenTests struct {
-	Project string   `json:"project"`
-	Paths   []string `json:"paths"`
+	Project string   `json:"project" jsonschema:"The project's folder."`
+	Paths   []string `json:"paths" jsonschema:"The files and folders of its hidden tests."`
 }
 
 func (c *Config) checkCallers() error {

@@ -17,20 +17,20 @@ var namespaceName = lazy.Regexp(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 // Kubernetes says which cluster runs the jobs of that back end, and where in it.
 type Kubernetes struct {
-	Kubeconfig       string            `json:"kubeconfig"`
-	Context          string            `json:"context"`
-	Namespace        string            `json:"namespace"`
-	RuntimeClass     string            `json:"runtime_class"`
-	NodeSelector     map[string]string `json:"node_selector"`
-	Tolerations      []Toleration      `json:"tolerations"`
-	PullSecrets      []string          `json:"pull_secrets"`
-	Registry         string            `json:"registry"`
-	ProbeImage       string            `json:"probe_image"`
-	ProbeTargets     []string          `json:"probe_targets"`
-	AllowOpenNetwork bool              `json:"allow_open_network"`
-	Jobs             int               `json:"jobs"`
-	CPURequest       float64           `json:"cpu_request"`
-	StartTimeoutS    float64           `json:"start_timeout_s"`
+	Kubeconfig       string            `json:"kubeconfig" jsonschema:"The file with the cluster's address and credentials. By default, KUBECONFIG, else ~/.kube/config, else the pod's service account."`
+	Context          string            `json:"context" jsonschema:"One of that file's contexts. By default, its current one."`
+	Namespace        string            `json:"namespace" jsonschema:"Where pods run."`
+	RuntimeClass     string            `json:"runtime_class" jsonschema:"The pods' RuntimeClass, such as gvisor."`
+	NodeSelector     map[string]string `json:"node_selector" jsonschema:"Node labels, as in a pod's manifest."`
+	Tolerations      []Toleration      `json:"tolerations" jsonschema:"Tolerations, as in a pod's manifest."`
+	PullSecrets      []string          `json:"pull_secrets" jsonschema:"The names of image pull secrets in that namespace."`
+	Registry         string            `json:"registry" jsonschema:"The repository for [pushed images](kubernetes.md#images), with its host."`
+	ProbeImage       string            `json:"probe_image" jsonschema:"A BusyBox image for the [network test](kubernetes.md#the-network-test). A pushed copy is preferred."`
+	ProbeTargets     []string          `json:"probe_targets" jsonschema:"More addresses, as IP:PORT, that a pod must be unable to reach."`
+	AllowOpenNetwork bool              `json:"allow_open_network" jsonschema:"Skip the network test."`
+	Jobs             int               `json:"jobs" jsonschema:"How many jobs each crosscheck process runs at once."`
+	CPURequest       float64           `json:"cpu_request" jsonschema:"The cores that a job reserves. Its limit is sandbox.cpus."`
+	StartTimeoutS    float64           `json:"start_timeout_s" jsonschema:"How long a pod may take to get quota, a node and its images."`
 }
 
 // A Toleration is as in a pod's manifest.

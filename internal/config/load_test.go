@@ -125,24 +125,6 @@ func TestCrosscheckAgentFileDiffersFromDefaultsOnlyInBudgetAndPanel(t *testing.T
 	equal(t, settings(t, old), settings(t, want))
 }
 
-func TestDocsNameEveryKey(t *testing.T) {
-	page := fixture(t, "../../../docs/config.md") + fixture(t, "../../../docs/environments.md")
-	for key, value := range asJSON(t, fixture(t, "version1.json")) {
-		names := []string{key}
-		if section, ok := value.(map[string]any); ok && !strings.Contains("endpoints prices profiles rate_limits", key) {
-			names = nil
-			for inner := range section {
-				names = append(names, key+"."+inner)
-			}
-		}
-		for _, name := range names {
-			if !strings.Contains(page, "`"+name+"`") {
-				t.Errorf("docs/config.md lacks `%s`", name)
-			}
-		}
-	}
-}
-
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(s string) string {

@@ -15,10 +15,8 @@ const (
 
 // Receipts governs the signed record of each verdict.
 type Receipts struct {
-	// KeyFile holds the signing key, in place of the home's own.
-	KeyFile string `json:"key_file"`
-	// MaxInputMB is the largest tree that is stored for reruns. With 0, nothing is.
-	MaxInputMB int `json:"max_input_mb"`
+	KeyFile    string `json:"key_file" jsonschema:"The [key that signs receipts](receipts.md#keys). By default, one that crosscheck makes in the home."`
+	MaxInputMB int    `json:"max_input_mb" jsonschema:"The largest tree that is stored for reruns, up to 4096. With 0, no source, patch or output is stored."`
 
 	// KeyDir holds the home's own keys.
 	KeyDir string `json:"-"`

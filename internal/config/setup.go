@@ -16,29 +16,28 @@ var mirrorKinds = []string{"go", "pip", "npm", "cargo", "cran"}
 
 // SetUp is what the step that installs a project's dependencies may use.
 type SetUp struct {
-	Network string            `json:"network"`
-	Mirrors map[string]Mirror `json:"mirrors"` // by go, pip, npm, cargo or cran
-	Proxy   string            `json:"proxy"`
-	NoProxy string            `json:"no_proxy"`
-	CAFile  string            `json:"ca_file"`
-	Env     map[string]string `json:"env"`
-	// Tokens names variables to pass on, and Logins the variable for each host.
-	Tokens      []string         `json:"tokens"`
-	Logins      map[string]Login `json:"logins"`
-	TrustedRefs []string         `json:"trusted_refs"` // nil: origin's default branch
-	TimeoutS    float64          `json:"timeout_s"`
-	MemoryMB    int              `json:"memory_mb"`
+	Network     string            `json:"network" jsonschema:"The engine's network for set-up. With none, set-up has only what the image holds."`
+	Mirrors     map[string]Mirror `json:"mirrors" jsonschema:"A mirror for any of go, pip, npm, cargo and cran. R uses no login."`
+	Proxy       string            `json:"proxy" jsonschema:"The address of an HTTP proxy. For one that needs a login, list HTTPS_PROXY in setup.tokens instead."`
+	NoProxy     string            `json:"no_proxy" jsonschema:"Hosts to reach without the proxy."`
+	CAFile      string            `json:"ca_file" jsonschema:"PEM certificates to trust besides the image's. Java does not read them."`
+	Env         map[string]string `json:"env" jsonschema:"Variables that are no secret. Every set-up gets them."`
+	Tokens      []string          `json:"tokens" jsonschema:"The names of secret variables to pass on as they are, such as one that a project's .npmrc uses."`
+	Logins      map[string]Login  `json:"logins" jsonschema:"A login by host, for git and any other registry. It is given through netrc and npmrc."`
+	TrustedRefs []string          `json:"trusted_refs" jsonschema:"The refs whose set-up gets tokens with no approval. main is a local branch, origin/main a remote's, and refs/... any ref; * matches within a name. By default origin/HEAD, else origin/main or origin/master."`
+	TimeoutS    float64           `json:"timeout_s" jsonschema:"The time limit of one set-up."`
+	MemoryMB    int               `json:"memory_mb" jsonschema:"The memory limit of one set-up."`
 }
 
 // A Login names the variable that holds a token.
 type Login struct {
-	TokenEnv string `json:"token_env"`
-	Username string `json:"username"`
+	TokenEnv string `json:"token_env" jsonschema:"The name of the variable that holds the token."`
+	Username string `json:"username" jsonschema:"The user name that goes with the token, if it needs one."`
 }
 
 // A Mirror stands in for a language's public registry.
 type Mirror struct {
-	URL string `json:"url"`
+	URL string `json:"url" jsonschema:"The mirror's address."`
 	Login
 }
 

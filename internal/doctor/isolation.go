@@ -44,22 +44,21 @@ type Target struct {
 
 // A Finding is what one probe showed.
 type Finding struct {
-	Name   string `json:"name"`
-	Status string `json:"status"`
-	Detail string `json:"detail"`
-	// Control is what has to work for the probe to count.
-	Control string `json:"control,omitempty"`
+	Name    string `json:"name" jsonschema:"The [probe](operating.md#doctor---isolation)."`
+	Status  string `json:"status" jsonschema:"One of enforced, not_enforced and not_tested."`
+	Detail  string `json:"detail" jsonschema:"What it saw."`
+	Control string `json:"control,omitempty" jsonschema:"What had to work for the probe to count."`
 }
 
 // An Audit says what a sandbox enforces.
 type Audit struct {
-	Version     int               `json:"version"`
-	Crosscheck  string            `json:"crosscheck"`
-	Time        time.Time         `json:"time"`
-	Isolation   sandbox.Isolation `json:"isolation"`
-	Kernel      string            `json:"kernel"`
-	AllEnforced bool              `json:"all_enforced"`
-	Probes      []Finding         `json:"probes"`
+	Version     int               `json:"version" jsonschema:"The format, which is 1. It changes only if a field goes or changes its meaning."`
+	Crosscheck  string            `json:"crosscheck" jsonschema:"The version of crosscheck."`
+	Time        time.Time         `json:"time" jsonschema:"When the probes ran."`
+	Isolation   sandbox.Isolation `json:"isolation" jsonschema:"What they ran in, as in the result of [verify](tools.md#verify)."`
+	Kernel      string            `json:"kernel" jsonschema:"The kernel that a job sees."`
+	AllEnforced bool              `json:"all_enforced" jsonschema:"Whether every probe found its protection enforced."`
+	Probes      []Finding         `json:"probes" jsonschema:"What each probe showed."`
 }
 
 // A probe's error means that it shows nothing either way.

@@ -27,16 +27,16 @@ var toolCalls = []string{"confer", "review", "solve"}
 
 // A document is a golden's file.
 type document struct {
-	Version     int             `json:"version"`
-	Name        string          `json:"name"`
-	Description string          `json:"description,omitempty"`
-	ToolCall    string          `json:"tool_call"`
-	Args        json.RawMessage `json:"args"`
-	Verifiers   []ruleSpec      `json:"verifiers,omitempty"`
+	Version     int             `json:"version" jsonschema:"The file's format, which is 1. It may be left out."`
+	Name        string          `json:"name" jsonschema:"Required, and unique in its folder: one line of up to 200 bytes. A bench's filter matches a part of it, in any letter case."`
+	Description string          `json:"description,omitempty" jsonschema:"A note, as is any key that starts with _."`
+	ToolCall    string          `json:"tool_call" jsonschema:"Required: confer, review or solve."`
+	Args        json.RawMessage `json:"args" jsonschema:"Required: that [tool's arguments](tools.md). Its providers and session_id are ignored."`
+	Verifiers   []ruleSpec      `json:"verifiers,omitempty" jsonschema:"For confer and review: [rules](goldens.md#rule-goldens), all of which must hold."`
 	// HiddenFiles stays raw, since a key such as __init__.py is no comment.
-	HiddenFiles    json.RawMessage `json:"hidden_files,omitempty"`
-	NeedsLocalhost *bool           `json:"needs_localhost,omitempty"`
-	Reference      *string         `json:"reference,omitempty"`
+	HiddenFiles    json.RawMessage `json:"hidden_files,omitempty" jsonschema:"For solve: hidden tests, as a map from path to text. One that starts with #! is executable."`
+	NeedsLocalhost *bool           `json:"needs_localhost,omitempty" jsonschema:"For a shell verifier. With false the container starts sooner, and the name localhost does not resolve in it."`
+	Reference      *string         `json:"reference,omitempty" jsonschema:"A reply that passes, for bench check. No model sees it."`
 }
 
 // parseDocument returns what it could read along with an error, so that a broken file still has a name.

@@ -24,10 +24,10 @@ var ruleKinds = []string{"contains", "not_contains", "regex_match", "contains_an
 
 // A ruleSpec is one of crosscheck-agent's verifiers, as a file has it.
 type ruleSpec struct {
-	Kind            string   `json:"kind"`
-	Value           *scalar  `json:"value,omitempty"`
-	Values          []scalar `json:"values,omitempty"`
-	CaseInsensitive bool     `json:"case_insensitive,omitempty"`
+	Kind            string   `json:"kind" jsonschema:"One of contains, not_contains, contains_any, contains_all, regex_match and min_length."`
+	Value           *scalar  `json:"value,omitempty" jsonschema:"The text, the pattern or the least length."`
+	Values          []scalar `json:"values,omitempty" jsonschema:"The texts, for contains_any and contains_all."`
+	CaseInsensitive bool     `json:"case_insensitive,omitempty" jsonschema:"Ignore letter case."`
 }
 
 // A scalar is a string, or a number as it is written.

@@ -33,23 +33,22 @@ var (
 	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
-// A File is project.json. docs/projects.md describes each key. Once parsed,
-// its paths start at the top of the tree. The zero value states nothing.
+// A File is project.json. Once parsed, its paths start at the top of the tree.
+// The zero value states nothing.
 type File struct {
-	Version int `json:"version"`
+	Version int `json:"version" jsonschema:"The file's format, which is 1. It may be left out."`
 	Settings
-	PackageManagers []string    `json:"package_managers"`
-	Suites          []FileSuite `json:"suites"`
-	Include         []string    `json:"include"`
+	PackageManagers []string    `json:"package_managers" jsonschema:"Settles a choice among pip, uv, poetry, npm, pnpm and yarn."`
+	Suites          []FileSuite `json:"suites" jsonschema:"The suites to run, in place of the detected ones. Each takes its environment from the module that it lies in."`
+	Include         []string    `json:"include" jsonschema:"Files, folders or globs that git ignores and the tests need. They come from the disk, for the trusted commit's run too, and never count as changed."`
 
-	// TestFiles and SourceFiles correct what the tamper checks take a file for.
-	TestFiles   []string `json:"test_files"`
-	SourceFiles []string `json:"source_files"`
+	TestFiles   []string `json:"test_files" jsonschema:"Files, folders or globs that the [tamper checks](tamper.md#the-trusted-commits-tests) should take for tests."`
+	SourceFiles []string `json:"source_files" jsonschema:"Those that they should take for source. This wins over test_files."`
 
-	MustPass               []string `json:"must_pass"`
-	IgnoreExistingFailures bool     `json:"ignore_existing_failures"`
-	Reruns                 *int     `json:"reruns"`
-	Flaky                  string   `json:"flaky"` // fail, the default, or pass
+	MustPass               []string `json:"must_pass" jsonschema:"[Tests that have to pass](results.md#must_pass), besides the caller's."`
+	IgnoreExistingFailures bool     `json:"ignore_existing_failures" jsonschema:"[Let tests go on failing](results.md#ignore_existing_failures) if they fail on the trusted commit, unless the caller says otherwise. By default false."`
+	Reruns                 *int     `json:"reruns" jsonschema:"The most [reruns](results.md#flaky-tests) of a suite, 0 to 5. By default 1."`
+	Flaky                  string   `json:"flaky" jsonschema:"With pass, a suite passes if a rerun does. By default fail."`
 
 	// Path is where it was read, and is empty if there is none.
 	Path string `json:"-"`
@@ -57,48 +56,48 @@ type File struct {
 
 // Settings are for every suite, or for one, which then wins key by key.
 type Settings struct {
-	Image      string             `json:"image"`
-	Dockerfile string             `json:"dockerfile"`
-	SetUp      *SetUp             `json:"setup"`
-	Prepare    []string           `json:"prepare"`
-	Env        map[string]string  `json:"env"`
-	Services   map[string]Service `json:"services"`
+	Image      string             `json:"image" jsonschema:"The image to install on."`
+	Dockerfile string             `json:"dockerfile" jsonschema:"Builds that image instead. It can read set-up's inputs."`
+	SetUp      *SetUp             `json:"setup" jsonschema:"How dependencies are installed. A suite's replaces the top one whole."`
+	Prepare    []string           `json:"prepare" jsonschema:"Shell commands that run offline in each job before cmd, such as a code generator. One that fails or calls exit makes the verdict fail."`
+	Env        map[string]string  `json:"env" jsonschema:"Variables for the tests, taken literally. A suite's are merged with the top ones."`
+	Services   map[string]Service `json:"services" jsonschema:"[Servers](projects.md#services), such as a database, to start beside each job."`
 	Limits
 }
 
 // Limits are nil for the default.
 type Limits struct {
-	TimeoutS *float64 `json:"timeout_s"`
-	MemoryMB *int     `json:"memory_mb"`
+	TimeoutS *float64 `json:"timeout_s" jsonschema:"The time limit of each run, unless the caller gives one. The operator's ceiling applies."`
+	MemoryMB *int     `json:"memory_mb" jsonschema:"The memory limit of each run, likewise."`
 }
 
 // SetUp holds shell commands. Install replaces the detected ones.
 type SetUp struct {
-	Before  []string `json:"before"`
-	Install []string `json:"install"`
-	After   []string `json:"after"`
-	Inputs  []string `json:"inputs"`
+	Before  []string `json:"before" jsonschema:"Shell commands to run first, such as apt-get update && apt-get install -y libpq-dev."`
+	Install []string `json:"install" jsonschema:"Shell commands in place of the detected ones. An empty list installs nothing."`
+	After   []string `json:"after" jsonschema:"Shell commands to run last."`
+	Inputs  []string `json:"inputs" jsonschema:"Files, folders or globs that set-up can read besides the manifests."`
 }
 
 // A FileSuite is a suite as project.json lists it.
 type FileSuite struct {
-	Name   string   `json:"name"`
-	Dir    string   `json:"dir"`
-	Cmd    []string `json:"cmd"`
-	Report oneOrAll `json:"report"`
-	Uses   []string `json:"uses"`
+	Name   string   `json:"name" jsonschema:"What results call the suite. By default, its folder."`
+	Dir    string   `json:"dir" jsonschema:"Its folder, where cmd starts. By default, the project's."`
+	Cmd    []string `json:"cmd" jsonschema:"The test command, as a list of arguments. By default it is detected."`
+	Report oneOrAll `json:"report" jsonschema:"The JUnit XML that cmd writes, from dir: a file, a folder or a pattern with *."`
+	Uses   []string `json:"uses" jsonschema:"Other folders or files whose change calls for this suite."`
 	Settings
 }
 
 // A Service runs beside each job.
 type Service struct {
-	Image    string            `json:"image"`
-	Cmd      []string          `json:"cmd"`
-	Env      map[string]string `json:"env"`
-	Port     int               `json:"port"`
-	Ready    string            `json:"ready"`
-	Writable []string          `json:"writable"`
-	MemoryMB int               `json:"memory_mb"`
+	Image    string            `json:"image" jsonschema:"Required. The same [rules](sandbox.md#images) apply as to any other image."`
+	Cmd      []string          `json:"cmd" jsonschema:"Replaces the image's entrypoint and command."`
+	Env      map[string]string `json:"env" jsonschema:"Its variables."`
+	Port     int               `json:"port" jsonschema:"It is ready once it listens here, which may take two minutes. By default, the image's lowest port."`
+	Ready    string            `json:"ready" jsonschema:"A shell command in its container that has to succeed too. By default pg_isready, if the image has it."`
+	Writable []string          `json:"writable" jsonschema:"Folders that it needs to write besides its image's volumes. They start empty."`
+	MemoryMB int               `json:"memory_mb" jsonschema:"Its memory limit, by default 1024. Its data counts, and may take half."`
 }
 
 type oneOrAll []string

@@ -167,17 +167,3 @@ func TestDraftIsAFileThatKeepsItsSuites(t *testing.T) {
 		}
 	})
 }
-
-func TestManualNamesEveryKeyOfTheFile(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/projects.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, kind := range []any{File{}, FileSuite{}, SetUp{}, Service{}} {
-		for _, field := range reflect.VisibleFields(reflect.TypeOf(kind)) {
-			if key := field.Tag.Get("json"); key != "" && key != "-" && !strings.Contains(string(manual), key+"`") {
-				t.Errorf("docs/projects.md lacks `%s`", key)
-			}
-		}
-	}
-}

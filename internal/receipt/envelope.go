@@ -29,14 +29,14 @@ type Receipt struct {
 }
 
 type envelope struct {
-	Payload     string      `json:"payload"`
-	PayloadType string      `json:"payloadType"`
-	Signatures  []signature `json:"signatures"`
+	Payload     string      `json:"payload" jsonschema:"The statement, in base64."`
+	PayloadType string      `json:"payloadType" jsonschema:"Always application/vnd.in-toto+json."`
+	Signatures  []signature `json:"signatures" jsonschema:"One signature, over DSSE's encoding of the two."`
 }
 
 type signature struct {
-	KeyID string `json:"keyid"`
-	Sig   string `json:"sig"`
+	KeyID string `json:"keyid" jsonschema:"The key's OpenSSH fingerprint."`
+	Sig   string `json:"sig" jsonschema:"The signature, in base64. An ECDSA one is ASN.1, over SHA-256."`
 }
 
 // signedBytes is DSSE's pre-authentication encoding.

@@ -35,70 +35,60 @@ func (r rejection) Unwrap() []error { return []error{r.error, ErrRejected} }
 // Reject words a finding.
 func Reject(format string, args ...any) error { return rejection{fmt.Errorf(format, args...)} }
 
-// A Statement is what is signed. docs/receipts.md describes each field.
+// A Statement is what is signed.
 type Statement struct {
-	Type          string    `json:"_type"`
-	Subject       []Subject `json:"subject"`
-	PredicateType string    `json:"predicateType"`
-	Predicate     Predicate `json:"predicate"`
+	Type          string    `json:"_type" jsonschema:"Always https://in-toto.io/Statement/v1."`
+	Subject       []Subject `json:"subject" jsonschema:"The one thing that was judged."`
+	PredicateType string    `json:"predicateType" jsonschema:"Always urn:crosscheck:verdict:v1. Later releases may add fields to it."`
+	Predicate     Predicate `json:"predicate" jsonschema:"The verdict, and all that it rests on."`
 }
 
 // A Subject is what was judged.
 type Subject struct {
-	Name   string            `json:"name"`
-	Digest map[string]string `json:"digest"`
+	Name   string            `json:"name" jsonschema:"Usually tree. It is proposal for a shell verifier, and arguments for a call that was refused before its snapshot."`
+	Digest map[string]string `json:"digest" jsonschema:"Its hash, under sha256."`
 }
 
 // A Predicate is the verdict, and all that it rests on.
 type Predicate struct {
-	Verdict string `json:"verdict"`
-	// Verifier is tests, test_file, analysis, or shell for a proposal that was a command's input.
-	Verifier string    `json:"verifier"`
-	IssuedAt time.Time `json:"issued_at"`
-	Version  string    `json:"crosscheck_version"`
-	// RerunOf is the receipt that supplied the files, and named their commit.
-	RerunOf       string  `json:"rerun_of,omitempty"`
-	TrustedCommit string  `json:"trusted_commit,omitempty"`
-	Tree          Tree    `json:"tree,omitzero"`
-	Patch         Content `json:"patch,omitzero"`
-	Proposal      Content `json:"proposal,omitzero"`
-	Output        Content `json:"output"`
-	// HiddenTests is the hash of those that were given, as a tree's is made.
-	HiddenTests string `json:"hidden_tests,omitempty"`
+	Verdict       string    `json:"verdict" jsonschema:"One of pass, fail, suspect, invalid and error."`
+	Verifier      string    `json:"verifier" jsonschema:"One of tests, test_file, analysis, and shell for a proposal that was a command's input."`
+	IssuedAt      time.Time `json:"issued_at" jsonschema:"The time, by the signer's clock."`
+	Version       string    `json:"crosscheck_version" jsonschema:"The signer's version."`
+	RerunOf       string    `json:"rerun_of,omitempty" jsonschema:"For a rerun, the receipt that supplied the files and named their commit."`
+	TrustedCommit string    `json:"trusted_commit,omitempty" jsonschema:"The commit that the change was judged against."`
+	Tree          Tree      `json:"tree,omitzero" jsonschema:"The hashes of the files that jobs saw."`
+	Patch         Content   `json:"patch,omitzero" jsonschema:"The patch, as it was given."`
+	Proposal      Content   `json:"proposal,omitzero" jsonschema:"The answer that a shell verifier judged."`
+	Output        Content   `json:"output" jsonschema:"What the tests printed, as it was returned."`
+	HiddenTests   string    `json:"hidden_tests,omitempty" jsonschema:"The hash of the hidden tests, made as a tree's is. Their counts are in result."`
 
-	Arguments json.RawMessage `json:"arguments"`
-	// ArgumentsLeftOut names those that a rerun has to be given again.
-	ArgumentsLeftOut []string        `json:"arguments_left_out,omitempty"`
-	Operator         Operator        `json:"operator,omitzero"`
-	Runs             []Run           `json:"runs,omitempty"`
-	Result           json.RawMessage `json:"result"`
-	// ListsCut holds the whole length of each list in Result that was cut.
-	ListsCut map[string]int `json:"lists_cut,omitempty"`
+	Arguments        json.RawMessage `json:"arguments" jsonschema:"The call's arguments, redacted, less dir, the patch and hidden_tests."`
+	ArgumentsLeftOut []string        `json:"arguments_left_out,omitempty" jsonschema:"The arguments that a rerun has to be given again."`
+	Operator         Operator        `json:"operator,omitzero" jsonschema:"What was decided outside the call's arguments."`
+	Runs             []Run           `json:"runs,omitempty" jsonschema:"Each image, with the limits that applied to the jobs on it."`
+	Result           json.RawMessage `json:"result" jsonschema:"The [result](tools.md#verify), redacted, with its commands, isolation, tests, flags, notices and waivers, but no output or failure message. Its texts end at 16,000 bytes."`
+	ListsCut         map[string]int  `json:"lists_cut,omitempty" jsonschema:"The whole length of each list in result that was cut at 1,000 items."`
 
-	// Inputs is the hash of the stored [Inputs]. Without one, NoInputs says why.
-	Inputs   string `json:"inputs,omitempty"`
-	NoInputs string `json:"no_inputs,omitempty"`
+	Inputs   string `json:"inputs,omitempty" jsonschema:"The hash of the index of [stored inputs](receipts.md#stored-inputs)."`
+	NoInputs string `json:"no_inputs,omitempty" jsonschema:"Why there is no such index."`
 }
 
 // A Tree holds the hashes of the files that jobs saw.
 type Tree struct {
-	Tested      string `json:"tested"`
-	BeforePatch string `json:"before_patch"`
-	Trusted     string `json:"trusted"`
-	// Included covers the ignored files that project.json asked for.
-	Included string `json:"included,omitempty"`
-	// Prefix is where the tree lies in its repository, and Folder is the part of
-	// it that was under test.
-	Prefix string `json:"prefix"`
-	Folder string `json:"folder"`
-	Files  int    `json:"files"`
+	Tested      string `json:"tested" jsonschema:"The tree that was tested."`
+	BeforePatch string `json:"before_patch" jsonschema:"The same, without the patch."`
+	Trusted     string `json:"trusted" jsonschema:"The tree of the trusted commit."`
+	Included    string `json:"included,omitempty" jsonschema:"The ignored files that project.json asked for."`
+	Prefix      string `json:"prefix" jsonschema:"Where the tree lies in its repository."`
+	Folder      string `json:"folder" jsonschema:"The part of it that was under test."`
+	Files       int    `json:"files" jsonschema:"How many files it has."`
 }
 
 // A Content names some bytes, and the copy that was kept of them.
 type Content struct {
-	SHA256 string `json:"sha256"`
-	// Stored differs from SHA256 if the copy is redacted, and is empty if there is none.
-	Stored string `json:"stored,omitempty"`
+	SHA256 string `json:"sha256" jsonschema:"The hash of the text."`
+	Stored string `json:"stored,omitempty" jsonschema:"The hash of the kept copy. It differs if the copy is redacted, and is absent if there is none."`
 }
 
 // Exact reports whether the copy is the content itself.
@@ -106,23 +96,23 @@ func (c Content) Exact() bool { return c.Stored == c.SHA256 }
 
 // Operator is what was decided outside the call's arguments.
 type Operator struct {
-	AtTerminal          bool `json:"at_terminal,omitempty"`
-	UseProjectFile      bool `json:"use_project_file,omitempty"`
-	ApproveDependencies bool `json:"approve_dependencies,omitempty"`
-	EverySuite          bool `json:"all_suites,omitempty"`
-	AdmittedFiles       int  `json:"admitted_files,omitempty"`
+	AtTerminal          bool `json:"at_terminal,omitempty" jsonschema:"The call came from a command of the CLI, with the operator's rights."`
+	UseProjectFile      bool `json:"use_project_file,omitempty" jsonschema:"project.json was read from the disk, and not from the trusted commit."`
+	ApproveDependencies bool `json:"approve_dependencies,omitempty" jsonschema:"The change's own dependencies were allowed."`
+	EverySuite          bool `json:"all_suites,omitempty" jsonschema:"Suites that the change does not bear on ran too."`
+	AdmittedFiles       int  `json:"admitted_files,omitempty" jsonschema:"How many files were let past the deny-list."`
 }
 
 // A Run is an image and the limits that applied to one or more jobs on it.
 type Run struct {
-	ImageID   string   `json:"image_id,omitempty"`
-	Services  []string `json:"services,omitempty"`
-	TimeoutS  float64  `json:"timeout_s"`
-	MemoryMB  int      `json:"memory_mb"`
-	DiskMB    int      `json:"disk_mb"`
-	OutputMB  int      `json:"output_mb"`
-	CPUs      float64  `json:"cpus"`
-	Processes int      `json:"processes"`
+	ImageID   string   `json:"image_id,omitempty" jsonschema:"The image's id."`
+	Services  []string `json:"services,omitempty" jsonschema:"The services that ran beside the jobs."`
+	TimeoutS  float64  `json:"timeout_s" jsonschema:"The time limit."`
+	MemoryMB  int      `json:"memory_mb" jsonschema:"The memory limit."`
+	DiskMB    int      `json:"disk_mb" jsonschema:"The disk limit."`
+	OutputMB  int      `json:"output_mb" jsonschema:"The output limit."`
+	CPUs      float64  `json:"cpus" jsonschema:"The limit on cores."`
+	Processes int      `json:"processes" jsonschema:"The limit on processes."`
 }
 
 func statementOf(p Predicate) Statement {

@@ -55,3 +55,10 @@ func WantSection(t testing.TB, path, name, want string) {
 	}
 	WantFile(t, path, before+start+want+"\n"+sectionEnd+after)
 }
+
+// WantFormat compares one table of docs/formats.md, for a test in internal/PACKAGE.
+func WantFormat(t testing.TB, name string, fields []Field) {
+	t.Helper()
+	WantDescribed(t, fields)
+	WantSection(t, "../../docs/formats.md", name, FieldTable("Key", fields))
+}

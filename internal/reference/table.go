@@ -41,9 +41,9 @@ func FieldTable(heading string, fields []Field) string {
 	return Table(rows)
 }
 
-// FieldsOf lists the fields of a file that T is read from or written to, and
-// fails the test for one whose jsonschema tag does not describe it. The opaque
-// types are not looked into: each has the name that a reader should see.
+// FieldsOf lists the fields of a file that T is read from or written to, with
+// their jsonschema tags as meanings. The opaque types are not looked into: each
+// has the name that a reader should see.
 func FieldsOf[T any](t testing.TB, opaque map[reflect.Type]string) []Field {
 	t.Helper()
 	special := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}}
@@ -58,11 +58,25 @@ func FieldsOf[T any](t testing.TB, opaque map[reflect.Type]string) []Field {
 	for i, field := range fields {
 		// To the library, all that lacks omitempty is required.
 		fields[i].Type = strings.Replace(field.Type, required, "", 1)
-		if field.Meaning == "" {
-			t.Errorf("%s of %s has no description: give it a jsonschema tag", field.Path, reflect.TypeFor[T]())
-		}
 	}
 	return fields
+}
+
+// Without drops the fields that another table has.
+func Without(fields, others []Field) []Field {
+	return slices.DeleteFunc(fields, func(field Field) bool {
+		return slices.ContainsFunc(others, func(other Field) bool { return other.Path == field.Path })
+	})
+}
+
+// WantDescribed fails for each field that has no meaning.
+func WantDescribed(t testing.TB, fields []Field) {
+	t.Helper()
+	for _, field := range fields {
+		if field.Meaning == "" {
+			t.Errorf("%s has no description: give it a jsonschema tag", field.Path)
+		}
+	}
 }
 
 const required = ", required"
