@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"crosscheck/internal/tools"
 )
 
 const callTimeout = 4 * time.Minute
@@ -22,7 +24,6 @@ type host struct {
 	stdin   io.WriteCloser
 	ended   chan struct{}
 	tools   []doc
-	schemas map[string]*jsonschema.Resolved
 
 	mu       sync.Mutex
 	lastID   int
@@ -30,12 +31,12 @@ type host struct {
 	progress []doc
 }
 
-func (u *user) serve() *host { return u.serveTo(nil) }
+func (u *user) serve(flags ...string) *host { return u.serveTo(nil, flags...) }
 
 // serveTo copies what the server says on stderr, which is safe to read after hangUp.
-func (u *user) serveTo(stderr io.Writer) *host {
+func (u *user) serveTo(stderr io.Writer, flags ...string) *host {
 	u.t.Helper()
-	h := &host{user: u, process: u.command("serve"), ended: make(chan struct{}), waiting: map[int]chan doc{}, schemas: map[string]*jsonschema.Resolved{}}
+	h := &host{user: u, process: u.command(append([]string{"serve"}, flags...)...), ended: make(chan struct{}), waiting: map[int]chan doc{}}
 	h.process.Stderr = stderr
 	h.stdin, _ = h.process.StdinPipe()
 	stdout, _ := h.process.StdoutPipe()
@@ -49,18 +50,24 @@ func (u *user) serveTo(stderr io.Writer) *host {
 		want(obj{"result.serverInfo.name": "crosscheck"})
 	h.notify("notifications/initialized", obj{})
 	h.tools = h.await(h.request("tools/list", obj{})).list("result.tools")
-	for _, tool := range h.tools {
-		var schema jsonschema.Schema
-		err := json.Unmarshal([]byte(encode(tool.at("outputSchema").value)), &schema)
-		if err == nil {
-			h.schemas[tool.text("name")], err = schema.Resolve(nil)
-		}
-		if err != nil {
-			u.t.Fatal(err)
-		}
-	}
 	return h
 }
+
+// resultSchemas are the snapshots, by tool. The list has no room for them.
+var resultSchemas = sync.OnceValue(func() map[string]*jsonschema.Resolved {
+	schemas := map[string]*jsonschema.Resolved{}
+	for _, tool := range (tools.Listing{Full: true}).Tools() {
+		var schema jsonschema.Schema
+		err := json.Unmarshal(tool.OutputSchema, &schema)
+		if err == nil {
+			schemas[tool.Name], err = schema.Resolve(nil)
+		}
+		if err != nil {
+			panic(err)
+		}
+	}
+	return schemas
+})
 
 func (h *host) read(stdout io.Reader) {
 	defer close(h.ended)
@@ -141,7 +148,7 @@ func (h *host) call(tool string, arguments obj) doc {
 	if result.value == nil || reply.at("result.isError").value == true {
 		h.t.Fatalf("%s failed: %s", tool, encode(reply.value))
 	}
-	if err := h.schemas[tool].Validate(result.value); err != nil {
+	if err := resultSchemas()[tool].Validate(result.value); err != nil {
 		h.t.Errorf("%s broke its schema: %v", tool, err)
 	}
 	if len(text) >= 40_000 || encode(parse(h.t, text).value) != encode(result.value) {

@@ -35,10 +35,14 @@ func TestBrokenConfigIsReportedByEachCallUntilMended(t *testing.T) {
 }
 
 func TestCase27SchemasArePlainObjects(t *testing.T) {
-	for _, tool := range withoutEngine(t, nil).serve().tools {
-		tool.want(obj{"inputSchema.type": "object", "inputSchema.additionalProperties": false, "outputSchema.type": "object", "annotations.destructiveHint": tool.text("name") == "agent"})
+	u := withoutEngine(t, nil)
+	for _, tool := range append(u.serve().tools, u.serve("--full-schemas").tools...) {
+		tool.want(obj{"inputSchema.type": "object", "inputSchema.additionalProperties": false, "outputSchema.type": "object"})
 		// pick's options have always been names or objects.
-		schema := strings.Replace(encode(tool.at("inputSchema").value), `name and description.","items":{"anyOf"`, "", 1)
+		schema := encode(tool.at("inputSchema").value)
+		if tool.text("name") == "pick" && tool.at("inputSchema.properties.options.items.anyOf").value != nil {
+			schema = strings.Replace(schema, `"anyOf"`, "", 1)
+		}
 		wantNotIn(t, schema, `"oneOf"`, `"anyOf"`, `"allOf"`, `"$ref"`, `"type":[`)
 	}
 }

@@ -7,17 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/spf13/cobra"
 
 	"crosscheck/internal/tools"
 	"crosscheck/internal/verify"
-	"crosscheck/mcp"
 )
-
-// startDelay is how long a server leaves the home shut, unless a call comes first.
-const startDelay = 30 * time.Millisecond
 
 // located adds the project root and the environment.
 func (a *app) located(opts tools.Options) (tools.Options, error) {
@@ -50,24 +43,6 @@ func (a *app) withService(opts tools.Options, use func(*tools.Service) error) er
 // operate runs a command that is the operator's alone.
 func (a *app) operate(opts tools.Options, use func(v *verify.Verifier, progress func(string)) error) error {
 	return a.withService(opts, func(service *tools.Service) error { return service.Operate(a.progress, use) })
-}
-
-func (a *app) serveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "serve", Short: "Serve the tools over MCP on stdio", Args: cobra.NoArgs,
-		Example: "  claude mcp add crosscheck -- /path/to/crosscheck serve",
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withService(tools.Options{Serving: true}, func(service *tools.Service) error {
-				// The host is waiting for the tool list.
-				defer time.AfterFunc(startDelay, func() {
-					if err := service.Start(); err != nil {
-						warn(err.Error()) // each call says so too, where a model can read it
-					}
-				}).Stop()
-				return mcp.Serve(command.Context(), service, version(), os.Stdin, os.Stdout)
-			})
-		},
-	}
 }
 
 // typedDir resolves a --dir as the shell would, unless --root was typed too.

@@ -14,6 +14,7 @@ var (
 		Description: "Runs a project's Python analysis and its R replication, each in a container with no network, checks the statistics and compares them. " +
 			"On fail, read each hint and the warnings, and fix the code, not the tolerances. A pass shows agreement, not that the method is right. " +
 			"It writes four reports under crossverify_out in the project's folder. The first call installs packages, and can take minutes.",
+		Destructive: true,
 	})
 	_ = define[ValidateInput, analysis.Validation](Tool{
 		Title:       "Check an analysis project",

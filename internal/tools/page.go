@@ -14,9 +14,10 @@ type page struct {
 	TotalChars int     `json:"total_chars,omitempty" jsonschema:"output: the length of all the pages."`
 }
 
-func pageOf(doc []byte, field string, offset int) (page, error) {
+// textOf returns one text field of a result, or with no field its JSON.
+func textOf(doc []byte, field string) (string, error) {
 	if doc == nil {
-		return page{}, badArguments(`the job has no output yet, or ended without any: see "action": "status"`)
+		return "", badArguments(`the job has no output yet, or ended without any: see "action": "status"`)
 	}
 	text, found := string(doc), field == ""
 	var long []string
@@ -34,7 +35,15 @@ func pageOf(doc []byte, field string, offset int) (page, error) {
 		text, found = items.String(), true
 	}
 	if !found {
-		return page{}, badArguments("the result has no text field %q: leave field out, or use one of: %s", field, strings.Join(long, ", "))
+		return "", badArguments("the result has no text field %q: leave field out, or use one of: %s", field, strings.Join(long, ", "))
+	}
+	return text, nil
+}
+
+func pageOf(doc []byte, field string, offset int) (page, error) {
+	text, err := textOf(doc, field)
+	if err != nil {
+		return page{}, err
 	}
 	chars := []rune(text)
 	if offset < 0 || offset > len(chars) {

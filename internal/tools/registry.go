@@ -25,7 +25,7 @@ type Tool struct {
 	ReadOnly bool
 	// OpenWorld tools send the user's text to other machines.
 	OpenWorld bool
-	// Destructive tools can overwrite the user's files.
+	// Destructive tools can overwrite files that are not crosscheck's own state.
 	Destructive bool
 
 	schemas func() (input, output *jsonschema.Schema)
@@ -37,12 +37,13 @@ type Tool struct {
 //go:embed schemas
 var storedSchemas embed.FS
 
-// Schemas returns the JSON schemas of the tool's arguments and result.
-func (t Tool) Schemas() (input, output json.RawMessage, err error) {
-	if input, err = storedSchemas.ReadFile("schemas/" + t.Name + ".input.json"); err == nil {
-		output, err = storedSchemas.ReadFile("schemas/" + t.Name + ".output.json")
+// storedSchema returns the part input, brief or output.
+func (t Tool) storedSchema(part string) json.RawMessage {
+	schema, err := storedSchemas.ReadFile("schemas/" + t.Name + "." + part + ".json")
+	if err != nil {
+		panic(err) // a test holds them to the registry
 	}
-	return input, output, err
+	return schema
 }
 
 // A request is one tool's arguments, which know how to run.

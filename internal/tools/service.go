@@ -35,6 +35,7 @@ type Options struct {
 	OnEngine bool
 	// Serving says that the process will outlive its calls, and so can work between them.
 	Serving bool
+	Listing Listing
 	Getenv  func(string) string
 	// Warn hears of faults that cost a record, and not a result.
 	Warn func(message string)

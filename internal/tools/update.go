@@ -14,7 +14,7 @@ import (
 var _ = define[UpdateInput, selfupdate.Result](Tool{
 	Title:       "Update crosscheck",
 	Description: "Compares crosscheck itself with the git remote that it was installed from. It does not touch the project.",
-	OpenWorld:   true,
+	OpenWorld:   true, Destructive: true,
 })
 
 // UpdateInput is the arguments of update_crosscheck.

@@ -104,7 +104,7 @@ func (v *Verifier) snapshot(ctx context.Context, in Input, forPatch bool, progre
 	}
 	p.unseen = withCopies(p.hiddenPaths)
 	opt := workspace.Options{Base: in.Base, AtBase: forPatch && in.Base != "", Private: p.Roots().Private, Getenv: v.Getenv, Cache: v.Snapshots}
-	opt.Admit = v.admitter(dir)
+	opt.Pinned, opt.Admit = v.Operator.PinBase, v.admitter(dir)
 	top := p.findTop(ctx, dir, opt)
 	opt.Admit = v.admitter(dir, top)
 	if p.whole, err = workspace.Take(ctx, top, opt); err != nil {

@@ -53,6 +53,8 @@ type Operator struct {
 	ApproveDependencies bool
 	// EverySuite runs those that the change does not bear on too.
 	EverySuite bool
+	// PinBase trusts the base itself, and not its merge base with HEAD, which an amended commit moves.
+	PinBase bool
 	// Admit holds patterns of files to let past the deny-list.
 	Admit []string
 }

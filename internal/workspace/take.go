@@ -19,6 +19,8 @@ type Options struct {
 	// AtBase takes the files of Base itself, which is then the trusted commit,
 	// instead of the working tree. It has no effect without a Base.
 	AtBase bool
+	// Pinned trusts Base itself, even if HEAD's history has lost it.
+	Pinned bool
 	// Private lists folders and files that are never read.
 	Private []string
 	// Admit, if set, is asked about the absolute path of a file that looks like a

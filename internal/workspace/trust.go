@@ -23,7 +23,7 @@ func (r repo) trustedCommit(ctx context.Context, opt Options) (string, error) {
 	if !ok || strings.Trim(base, "0123456789abcdef") != "" {
 		return "", badInput("base %q is not a commit in %s (check the name, or run `%s`: a CI clone often holds one branch and one commit)", opt.Base, r.top, r.fetchCommand(ctx, opt.Base))
 	}
-	if opt.AtBase {
+	if opt.AtBase || opt.Pinned {
 		return base, nil
 	}
 	commit, ok, err := r.ask(ctx, "merge-base", base, "HEAD")
