@@ -35,7 +35,7 @@ linters:
             - {pkg: crosscheck/mcp, desc: tools sits below mcp}
             - {pkg: crosscheck/cmd, desc: tools sits below cmd}
         workflows:
-          files: ["${base-path}/internal/{agent,solve,review,bench,golden,deliberate,consult,excerpt,doctor,report,analysis}/**", "!$test"]
+          files: ["${base-path}/internal/{agent,solve,review,bench,golden,deliberate,consult,excerpt,doctor,report,analysis,hook}/**", "!$test"]
           deny:
             - {pkg: crosscheck/mcp, desc: workflows sit below mcp}
             - {pkg: crosscheck/internal/tools, desc: workflows sit below tools}
@@ -62,7 +62,7 @@ linters:
             - "${base-path}/images/**"
             - "${base-path}/internal/**"
             - "!${base-path}/internal/tools/**"
-            - "!${base-path}/internal/{agent,solve,review,bench,golden,deliberate,consult,excerpt,doctor,report,analysis}/**"
+            - "!${base-path}/internal/{agent,solve,review,bench,golden,deliberate,consult,excerpt,doctor,report,analysis,hook}/**"
             - "!${base-path}/internal/verify/**"
             - "!${base-path}/internal/environment/**"
             - "!$test"
