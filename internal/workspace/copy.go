@@ -3,7 +3,9 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -21,17 +23,8 @@ func TakeCopy(ctx context.Context, dir string, known []string) (*Snapshot, error
 	}
 	defer top.close()
 	s := &Snapshot{Dir: dir, deny: newDenyList(dir, nil, nil)}
-	out, err := newSpool(defaultLimits, s.deny)
-	if err != nil {
-		return nil, err
-	}
-	s.spool = out.file
-	var rules ignoreRules
-	for line := range strings.FieldsSeq(litter) {
-		rules = append(rules, parseRule(line, ""))
-	}
 	t := &workTree{dir: dir, folder: top, deny: s.deny, limits: defaultLimits}
-	err = t.walk(ctx, "", rules)
+	err = t.walk(ctx, "", parseRules(strings.ReplaceAll(litter, " ", "\n"), ""))
 	walked := make(map[string]bool, len(t.files))
 	for _, file := range t.files {
 		walked[file.name] = true
@@ -41,30 +34,46 @@ func TakeCopy(ctx context.Context, dir string, known []string) (*Snapshot, error
 			_, err = t.add(name)
 		}
 	}
-	if err == nil {
-		err = t.copyTo(ctx, out)
-	}
 	if s.Withheld = slices.DeleteFunc(t.withheld, func(name string) bool { return path.Base(name) == ".git" }); err == nil {
-		err = out.finish(s)
+		err = s.gather(t.limits, func(out *spool) error { return t.copyTo(ctx, out) })
 	}
 	if err != nil {
-		s.Close()
 		return nil, fmt.Errorf("read %s: %w", dir, err)
 	}
 	return s, nil
 }
 
-// Checkout returns the root of the checkout that holds dir, or "".
-func Checkout(dir string) string {
-	r, _ := findRepo(dir)
-	return r.top
+// Skipped lists what ignore rules kept out of a snapshot from [TakeCopy], less
+// tools' caches. A folder of which nothing was taken is listed once.
+func (s *Snapshot) Skipped() (names []string) {
+	folders := s.folders()
+	_ = filepath.WalkDir(s.Dir, func(full string, entry fs.DirEntry, err error) error {
+		name, _ := within(s.Dir, full)
+		if _, held := s.find(name); err != nil || held || folders[name] {
+			return nil //nolint:nilerr // what could not be read has failed the snapshot, unless it is ignored
+		}
+		wanted := entry.Name() != ".git" && !isLitter(name) && !slices.Contains(s.Withheld, name)
+		switch {
+		case entry.IsDir() && !wanted:
+			return fs.SkipDir
+		case entry.IsDir() || !wanted:
+			return nil
+		}
+		end := ""
+		for !folders[path.Dir(name)] {
+			name, end = path.Dir(name), "/"
+		}
+		names = append(names, name+end)
+		return nil
+	})
+	return slices.Compact(names)
 }
 
-// MainCheckout returns the checkout that the one at top is a linked worktree of, or "".
-func MainCheckout(ctx context.Context, top string) string {
-	common, _, _ := repo{top: top}.ask(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	if main, linked := strings.CutSuffix(common, "/.git"); linked && main != top {
-		return main
+func isLitter(name string) bool {
+	for known := range strings.FieldsSeq(litter) {
+		if strings.Contains("/"+name+"/", "/"+strings.TrimSuffix(known, "/")+"/") {
+			return true
+		}
 	}
-	return ""
+	return false
 }

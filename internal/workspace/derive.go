@@ -45,31 +45,27 @@ func (s *Snapshot) Trusted(ctx context.Context) (*Snapshot, error) {
 	if s.stored != nil {
 		return s.storedTrusted(ctx)
 	}
-	out, err := newSpool(defaultLimits, s.deny)
-	if err != nil {
-		return nil, err
-	}
-	trusted := &Snapshot{Dir: s.Dir, Prefix: s.Prefix, Commit: s.Commit, spool: out.file, deny: s.deny}
+	trusted := &Snapshot{Dir: s.Dir, Prefix: s.Prefix, Commit: s.Commit, deny: s.deny}
 	old := &commitTree{blobs: map[string]blob{}}
 	for name := range s.base.changed {
 		if b, held := s.base.blobs[name]; held {
 			old.blobs[name] = b
 		}
 	}
-	if err = old.copyTo(ctx, out); errors.Is(err, ErrInput) {
-		trusted.Lacking, trusted.lacks, out.entries, err = err, slices.Collect(maps.Keys(old.blobs)), nil, nil
-	}
-	out.entries = slices.Grow(out.entries, len(s.Files))
-	for i, file := range s.Files {
-		if !s.base.changed[file.Path] {
-			out.entries = append(out.entries, entry{File: file, sum: s.sums[i]})
+	err := trusted.gather(defaultLimits, func(out *spool) error {
+		err := old.copyTo(ctx, out)
+		if errors.Is(err, ErrInput) {
+			trusted.Lacking, trusted.lacks, out.entries, err = err, slices.Collect(maps.Keys(old.blobs)), nil, nil
 		}
-	}
-	if err == nil {
-		err = out.finish(trusted)
-	}
+		out.entries = slices.Grow(out.entries, len(s.Files))
+		for i, file := range s.Files {
+			if !s.base.changed[file.Path] {
+				out.entries = append(out.entries, entry{File: file, sum: s.sums[i]})
+			}
+		}
+		return err
+	})
 	if err != nil {
-		trusted.Close()
 		return nil, err
 	}
 	return trusted, nil
@@ -86,26 +82,15 @@ func (s *Snapshot) Ignored(ctx context.Context, patterns []string) (*Snapshot, e
 		return nil, err
 	}
 	defer dir.close()
-	out, err := newSpool(defaultLimits, s.deny)
-	if err != nil {
-		return nil, err
-	}
-	more := &Snapshot{Dir: s.Dir, Prefix: s.Prefix, spool: out.file, deny: s.deny}
 	t := &workTree{dir: s.Dir, folder: dir, deny: s.deny, limits: defaultLimits}
 	for _, pattern := range patterns {
 		start, _ := doublestar.SplitPattern(pattern)
-		if err == nil {
-			err = s.findIgnored(ctx, t, start, pattern, false)
+		if err := s.findIgnored(ctx, t, start, pattern, false); err != nil {
+			return nil, err
 		}
 	}
-	if err == nil {
-		err = t.copyTo(ctx, out)
-	}
-	if more.Withheld = t.withheld; err == nil {
-		err = out.finish(more)
-	}
-	if err != nil {
-		more.Close()
+	more := &Snapshot{Dir: s.Dir, Prefix: s.Prefix, Withheld: t.withheld, deny: s.deny}
+	if err := more.gather(t.limits, func(out *spool) error { return t.copyTo(ctx, out) }); err != nil {
 		return nil, err
 	}
 	return more, nil

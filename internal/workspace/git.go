@@ -43,6 +43,10 @@ func findRepo(dir string) (repo, bool) {
 	return repo{dir, spell(dir, prefix)}, true
 }
 
+func errNoRepository(dir string) error {
+	return badInput("%s is not in a git repository (run this in a checkout)", dir)
+}
+
 func isCheckout(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	if err == nil && info.IsDir() {

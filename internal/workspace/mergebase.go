@@ -6,7 +6,7 @@ import "context"
 func MergeBase(ctx context.Context, dir, a, b string) (string, error) {
 	r, inGit := findRepo(dir)
 	if !inGit {
-		return "", badInput("%s is not in a git repository (run this in a checkout)", dir)
+		return "", errNoRepository(dir)
 	}
 	arguments := []string{"merge-base"}
 	for _, revision := range []string{a, b} {

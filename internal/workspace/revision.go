@@ -3,16 +3,12 @@ package workspace
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
 )
-
-// ErrOutside is for a path that no commit of the repository could hold.
-var ErrOutside = errors.New("it is outside the repository")
 
 // A Revision is a repository at one commit. Its methods take absolute paths,
 // and read them as written: no link or nested repository in the checkout can
@@ -33,7 +29,7 @@ func Trust(ctx context.Context, dir string, opt Options) (Revision, error) {
 	}
 	r, inGit := findRepo(dir)
 	if !inGit {
-		return Revision{}, badInput("%s is not in a git repository, so it has no commit to read (run this in a checkout)", dir)
+		return Revision{}, errNoRepository(dir)
 	}
 	id, err := r.trustedCommit(ctx, opt)
 	if err == nil && id == "" {
@@ -58,14 +54,14 @@ func (r Revision) Place(name string) (place string, inside bool) {
 func (r Revision) relative(name string) (string, error) {
 	place, inside := r.Place(name)
 	if !inside {
-		return "", badInput("%s: %w", name, ErrOutside)
+		return "", badInput("%s is outside the repository %s (name a path in it)", name, r.top)
 	}
 	rel, _ := within(r.top, place)
 	return rel, nil
 }
 
 // Stream hands one regular file's content to read. The error matches
-// fs.ErrNotExist or [ErrOutside] if there is no such file. The deny-list does not apply.
+// fs.ErrNotExist if the commit has no such file. The deny-list does not apply.
 func (r Revision) Stream(ctx context.Context, name string, read func(io.Reader) error) error {
 	rel, err := r.relative(name)
 	if err != nil {
@@ -100,20 +96,12 @@ func (r Revision) Take(ctx context.Context, folder string, opt Options) (*Snapsh
 	}
 	s := &Snapshot{Dir: filepath.Join(r.top, rel), Prefix: strings.TrimPrefix(rel+"/", "./"), Commit: r.ID}
 	s.deny = newDenyList(s.Dir, opt.Private, opt.Admit)
-	out, err := newSpool(defaultLimits, s.deny)
-	if err != nil {
-		return nil, err
-	}
-	s.spool = out.file
 	t := &commitTree{dir: s.Dir, deny: s.deny, limits: defaultLimits, needContent: true, blobs: map[string]blob{}}
 	if err = t.list(ctx, repo{r.top, s.Prefix}, r.ID, ""); err == nil {
-		err = t.copyTo(ctx, out)
-	}
-	if s.Withheld = t.withheld; err == nil {
-		err = out.finish(s)
+		s.Withheld = t.withheld
+		err = s.gather(t.limits, func(out *spool) error { return t.copyTo(ctx, out) })
 	}
 	if err != nil {
-		s.Close()
 		return nil, fmt.Errorf("read %s at commit %.12s: %w", rel, r.ID, err)
 	}
 	return s, nil

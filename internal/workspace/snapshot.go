@@ -1,10 +1,13 @@
 package workspace
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -112,4 +115,28 @@ func (s *Snapshot) Close() error {
 		return s.release()
 	}
 	return s.spool.Close()
+}
+
+// Sum returns the SHA-256 of s.Files[i], in hex.
+func (s *Snapshot) Sum(i int) (string, error) {
+	if len(s.sums) == len(s.Files) {
+		return hex.EncodeToString(s.sums[i][:]), nil
+	}
+	sum := sha256.New()
+	_, err := io.Copy(sum, s.Files[i].Open())
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+// Lacks lists the paths that [Snapshot.Lacking] is about.
+func (s *Snapshot) Lacks() []string { return slices.Sorted(slices.Values(s.lacks)) }
+
+// folders is the set of those that hold any of the snapshot's files, withheld ones included.
+func (s *Snapshot) folders() map[string]bool {
+	folders := map[string]bool{".": true}
+	for _, name := range slices.Concat(s.Paths(), s.Withheld) {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	return folders
 }

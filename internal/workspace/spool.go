@@ -52,6 +52,22 @@ func newSpool(lim limits, deny denyList) (*spool, error) {
 	return spoolOn(file, 0, lim, deny), nil
 }
 
+// gather gives the snapshot the files that add puts in a spool of its own. After an error it is closed.
+func (s *Snapshot) gather(lim limits, add func(*spool) error) error {
+	out, err := newSpool(lim, s.deny)
+	if err != nil {
+		return err
+	}
+	s.spool = out.file
+	if err = add(out); err == nil {
+		err = out.finish(s)
+	}
+	if err != nil {
+		s.Close()
+	}
+	return err
+}
+
 func spoolOn(file *os.File, end int64, lim limits, deny denyList) *spool {
 	return &spool{file: file, end: end, out: bufio.NewWriterSize(io.NewOffsetWriter(file, end), 64<<10), limits: lim, admits: deny.admits}
 }

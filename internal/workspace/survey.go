@@ -34,7 +34,7 @@ func TakeSurvey(ctx context.Context, dir string, private, also []string) (*Surve
 	s := &Survey{Marks: map[string]string{}, Rules: map[string]string{}, ignored: map[string]string{}}
 	r, inGit := findRepo(dir)
 	if !inGit {
-		return nil, badInput("%s is not in a git repository (run this in a checkout)", dir)
+		return nil, errNoRepository(dir)
 	}
 	if err := s.addCheckout(ctx, repo{top: r.top}, dir, private); err != nil {
 		return nil, err
@@ -188,15 +188,6 @@ func (s *Survey) ignores(top, name string, parsed map[string]ignoreRules) bool {
 			return true
 		}
 		at += part + "/"
-	}
-	return false
-}
-
-func isLitter(name string) bool {
-	for known := range strings.FieldsSeq(litter) {
-		if strings.Contains("/"+name+"/", "/"+strings.TrimSuffix(known, "/")+"/") {
-			return true
-		}
 	}
 	return false
 }

@@ -1,0 +1,82 @@
+package workspace
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Head returns the commit that is checked out around dir. Its ID is empty if there is none.
+func Head(ctx context.Context, dir string) (Revision, error) {
+	r, inGit := findRepo(dir)
+	if !inGit {
+		return Revision{}, nil
+	}
+	id, err := r.trustedCommit(ctx, Options{})
+	return Revision{id, r.top}, err
+}
+
+// OtherCheckouts lists the main checkout and the linked worktrees of the repository at top, less top itself.
+func OtherCheckouts(ctx context.Context, top string) (others []string, err error) {
+	if !isCheckout(top) {
+		return nil, nil
+	}
+	listing, _, err := repo{top: top}.ask(ctx, "worktree", "list", "--porcelain")
+	for line := range strings.SplitSeq(listing, "\n") {
+		if other, is := strings.CutPrefix(line, "worktree "); is && other != top {
+			others = append(others, other)
+		}
+	}
+	return others, err
+}
+
+// IgnoredIn reports whether an ignore rule keeps the folder dir out of a snapshot
+// of root, which holds it. Both paths are real. A linked worktree is a project of its own.
+func IgnoredIn(ctx context.Context, root, dir string) (bool, error) {
+	if top := Checkout(dir); top != "" && MainCheckout(ctx, top) != "" && Holds(root, top) {
+		root = top
+	}
+	rel, inside := within(root, dir)
+	if !inside || rel == "." {
+		return false, nil
+	}
+	r, inGit := findRepo(root)
+	if ignored, err := r.ignored(ctx); err != nil {
+		return false, err
+	} else if ignored {
+		inGit = false // it is walked as any other folder
+	}
+	var rules ignoreRules
+	at := ""
+	for part := range strings.SplitSeq(rel, "/") {
+		if here := filepath.Join(root, at); isCheckout(here) {
+			r, inGit = repo{top: here}, true
+		} else if !inGit {
+			rules = append(rules, parseRules(ruleText(filepath.Join(here, ".gitignore")), at)...)
+		}
+		if at, r.prefix = at+part+"/", r.prefix+part+"/"; inGit {
+			if ignored, err := r.ignored(ctx); ignored || err != nil {
+				return ignored, err
+			}
+		} else if rules.ignore(path.Clean(at), true) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// Checkout returns the root of the checkout that holds dir, or "".
+func Checkout(dir string) string {
+	r, _ := findRepo(dir)
+	return r.top
+}
+
+// MainCheckout returns the checkout that the one at top is a linked worktree of, or "".
+func MainCheckout(ctx context.Context, top string) string {
+	common, _, _ := repo{top: top}.ask(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	if main, linked := strings.CutSuffix(common, "/.git"); linked && main != top {
+		return main
+	}
+	return ""
+}
