@@ -28,8 +28,8 @@ type Bundle struct {
 	blobs    map[string]*io.SectionReader
 }
 
-// IsBundle tells a bundle of any version from a receipt, by how it starts.
-func IsBundle(file io.ReaderAt) bool {
+// isBundle tells a bundle of any version from a receipt, by how it starts.
+func isBundle(file io.ReaderAt) bool {
 	const start = "crosscheck-bundle-"
 	head, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(len(start)))) // the next read reports a fault
 	return string(head) == start
@@ -60,7 +60,7 @@ func WriteBundle(w io.Writer, r *Receipt, from Source, vet func(name string, dat
 	if err := entry(bundleReceipt, r.Envelope); err != nil {
 		return err
 	}
-	err := ReadAll(from, r.Predicate, func(hash, name string, data []byte) error {
+	err := readAll(from, r.Predicate, func(hash, name string, data []byte) error {
 		if err := vet(name, data); err != nil {
 			return err
 		}
@@ -72,8 +72,8 @@ func WriteBundle(w io.Writer, r *Receipt, from Source, vet func(name string, dat
 	return write(make([]byte, 2*tarBlock))
 }
 
-// OpenBundle checks every byte but those of the entries' content. Nothing is unpacked.
-func OpenBundle(file io.ReaderAt, size int64) (*Bundle, error) {
+// openBundle checks every byte but those of the entries' content. Nothing is unpacked.
+func openBundle(file io.ReaderAt, size int64) (*Bundle, error) {
 	if size > MaxBundleBytes {
 		return nil, Reject("it is over the limit of %d GiB for a bundle", MaxBundleBytes>>30)
 	}
@@ -138,7 +138,7 @@ func (b *Bundle) Read(hash string) ([]byte, error) {
 // CheckInputs reads all that the receipt points to, and returns how many pieces
 // that is. A bundle may hold nothing else.
 func CheckInputs(from Source, p Predicate) (count int, err error) {
-	if err := ReadAll(from, p, func(string, string, []byte) error { count++; return nil }); err != nil {
+	if err := readAll(from, p, func(string, string, []byte) error { count++; return nil }); err != nil {
 		return 0, err
 	}
 	if bundle, ok := from.(*Bundle); ok && len(bundle.blobs) != count {

@@ -35,10 +35,10 @@ func (s *Store) Load(ctx context.Context, name string) (_ *Found, err error) {
 	info, err := f.file.Stat()
 	switch {
 	case err != nil:
-	case !IsBundle(f.file):
+	case !isBundle(f.file):
 		f.Envelope, err = io.ReadAll(io.NewSectionReader(f.file, 0, MaxBytes+1))
 	default:
-		if f.Bundle, err = OpenBundle(f.file, info.Size()); err == nil {
+		if f.Bundle, err = openBundle(f.file, info.Size()); err == nil {
 			f.Envelope = f.Bundle.Envelope
 		}
 	}
@@ -75,7 +75,7 @@ func openSeekable(ctx context.Context, name string) (*os.File, error) {
 	copied := make(chan error, 1)
 	go func() {
 		n, err := io.Copy(temp, io.LimitReader(from, MaxBytes+1))
-		if err == nil && n > MaxBytes && IsBundle(temp) {
+		if err == nil && n > MaxBytes && isBundle(temp) {
 			_, err = io.Copy(temp, io.LimitReader(from, MaxBundleBytes+1-n))
 		}
 		copied <- err

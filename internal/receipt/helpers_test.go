@@ -50,11 +50,11 @@ func (s *Store) export(t testing.TB, r *Receipt) []byte {
 
 // checkFile does what `receipt check` does with a receipt's or bundle's bytes.
 func checkFile(file []byte, trust Trust) error {
-	if !IsBundle(bytes.NewReader(file)) {
+	if !isBundle(bytes.NewReader(file)) {
 		_, err := Open(file, trust)
 		return err
 	}
-	bundle, err := OpenBundle(bytes.NewReader(file), int64(len(file)))
+	bundle, err := openBundle(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		return err
 	}

@@ -61,8 +61,8 @@ func ReadInputs(from Source, p Predicate) (in Inputs, err error) {
 	return in, nil
 }
 
-// Contents names all that a receipt points to, by hash.
-func Contents(from Source, p Predicate) (map[string]string, error) {
+// contents names all that a receipt points to, by hash.
+func contents(from Source, p Predicate) (map[string]string, error) {
 	names := map[string]string{}
 	for name, hash := range map[string]string{"the patch": p.Patch.Stored, "the proposal": p.Proposal.Stored, "the output": p.Output.Stored, "the arguments": p.Inputs} {
 		if hash != "" {
@@ -93,10 +93,10 @@ func Contents(from Source, p Predicate) (map[string]string, error) {
 	return names, nil
 }
 
-// ReadAll checks all that a receipt points to, and shows each to visit in the
+// readAll checks all that a receipt points to, and shows each to visit in the
 // order of their hashes.
-func ReadAll(from Source, p Predicate, visit func(hash, name string, data []byte) error) error {
-	names, err := Contents(from, p)
+func readAll(from Source, p Predicate, visit func(hash, name string, data []byte) error) error {
+	names, err := contents(from, p)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func OpenKeyring(dir string, given GivenKey) (*Keyring, error) {
 		return k, nil
 	}
 	if err == nil {
-		k.given, err = ParsePrivateKey(text)
+		k.given, err = parsePrivateKey(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the key for receipts in %s: %w", given.From, err)
@@ -64,7 +64,7 @@ func (k *Keyring) own() (key *PrivateKey, err error) {
 	name := filepath.Join(k.dir, signingKeyName)
 	text, err := readKeyFile(name)
 	if err == nil {
-		key, err = ParsePrivateKey(text)
+		key, err = parsePrivateKey(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the key for receipts in %s: %w; restore it, or delete it to have a new one made", name, err)

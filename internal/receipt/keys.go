@@ -95,8 +95,8 @@ func generateKey() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 }
 
-// ParsePrivateKey reads a PKCS #8, SEC 1 or OpenSSH key, however it was pasted.
-func ParsePrivateKey(text string) (*PrivateKey, error) {
+// parsePrivateKey reads a PKCS #8, SEC 1 or OpenSSH key, however it was pasted.
+func parsePrivateKey(text string) (*PrivateKey, error) {
 	if strings.Contains(text, "ENCRYPTED") {
 		return nil, errPassphrase
 	}
@@ -125,7 +125,7 @@ func ParsePrivateKey(text string) (*PrivateKey, error) {
 // ParsePublicKeys reads one or more keys in PEM or as OpenSSH's lines, or the
 // public half of a private key.
 func ParsePublicKeys(text string) (keys []PublicKey, err error) {
-	if private, err := ParsePrivateKey(text); err == nil {
+	if private, err := parsePrivateKey(text); err == nil {
 		return []PublicKey{private.public}, nil
 	}
 	var found []crypto.PublicKey

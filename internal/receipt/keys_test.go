@@ -44,7 +44,7 @@ func bodyOf(key string) string {
 }
 
 func TestKeysAreReadHoweverTheyWerePasted(t *testing.T) {
-	ed, ec := must(ParsePrivateKey(string(generateKey()))), must(ParsePrivateKey(p256Key()))
+	ed, ec := must(parsePrivateKey(string(generateKey()))), must(parsePrivateKey(p256Key()))
 	encode := func(kind string, der []byte) string {
 		return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 	}
@@ -63,7 +63,7 @@ func TestKeysAreReadHoweverTheyWerePasted(t *testing.T) {
 		}
 		public["OpenSSH line"] = string(ssh.MarshalAuthorizedKey(must(ssh.NewPublicKey(tt.want.public.key))))
 		for how, text := range private {
-			if got, err := ParsePrivateKey(text); err != nil || got.public.id != tt.want.public.id {
+			if got, err := parsePrivateKey(text); err != nil || got.public.id != tt.want.public.id {
 				t.Errorf("%s, %s: %v, %v", format, how, got, err)
 			}
 		}
@@ -81,18 +81,18 @@ func TestKeysAreReadHoweverTheyWerePasted(t *testing.T) {
 func TestUnusableKeyIsRefusedForItsReason(t *testing.T) {
 	key := string(generateKey())
 	p384 := must(x509.MarshalPKCS8PrivateKey(must(ecdsa.GenerateKey(elliptic.P384(), rand.Reader))))
-	locked := must(ssh.MarshalPrivateKeyWithPassphrase(must(ParsePrivateKey(key)).signer, "", []byte("phrase")))
+	locked := must(ssh.MarshalPrivateKeyWithPassphrase(must(parsePrivateKey(key)).signer, "", []byte("phrase")))
 	for text, want := range map[string]error{
 		"":                                      errNoPrivateKey,
 		"${SIGNING_KEY}":                        errNoPrivateKey,
 		key[:60]:                                errNoPrivateKey,
 		key[:40] + key[44:]:                     errNoPrivateKey,
-		must(ParsePrivateKey(key)).public.PEM(): errNoPrivateKey,
+		must(parsePrivateKey(key)).public.PEM(): errNoPrivateKey,
 		strings.ReplaceAll(key, "PRIVATE", "ENCRYPTED PRIVATE"):                  errPassphrase,
 		string(pem.EncodeToMemory(locked)):                                       errPassphrase,
 		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: p384})): errAlgorithm,
 	} {
-		if _, err := ParsePrivateKey(text); !errors.Is(err, want) {
+		if _, err := parsePrivateKey(text); !errors.Is(err, want) {
 			t.Errorf("%.50q: %v, want %v", text, err, want)
 		}
 	}
