@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 	"crosscheck/sandbox/internal/box"
 )
 
@@ -169,8 +169,6 @@ type Isolation struct {
 // Job.ReadOnly.
 const UnenforcedReadOnly = "read_only"
 
-var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
 // maxArgumentBytes is the most that Linux passes as one argument.
 const maxArgumentBytes = 128<<10 - 1
 
@@ -184,7 +182,7 @@ func (j Job) check() error {
 		}
 	}
 	for name, value := range j.Env {
-		if !variableName.MatchString(name) || strings.ContainsRune(value, 0) {
+		if !shell.IsVariable(name) || strings.ContainsRune(value, 0) {
 			return refusal("%q cannot be set as a variable", name)
 		}
 	}

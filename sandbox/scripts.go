@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crosscheck/images"
+	"crosscheck/internal/shell"
 	"crosscheck/sandbox/internal/box"
 )
 
@@ -27,22 +28,22 @@ func planScript(job Job) []byte {
 	var script bytes.Buffer
 	fmt.Fprintf(&script, "cc_deadline=%.0f cc_processes=%d\n", math.Ceil((job.Limits.Timeout + deadlineGrace).Seconds()), job.Limits.Processes)
 	if isImageProgram(job.Cmd[0]) && !job.Installs {
-		fmt.Fprintf(&script, "cc_program=%s\n", quote(job.Cmd[0]))
+		fmt.Fprintf(&script, "cc_program=%s\n", shell.Quote(job.Cmd[0]))
 	}
 	if searchPath, ok := job.Env["PATH"]; ok {
-		fmt.Fprintf(&script, "cc_path=%s\n", quote(searchPath))
+		fmt.Fprintf(&script, "cc_path=%s\n", shell.Quote(searchPath))
 	}
 	if len(job.Path) > 0 {
-		fmt.Fprintf(&script, "cc_path=%s:$cc_path\n", quote(strings.Join(job.Path, ":")))
+		fmt.Fprintf(&script, "cc_path=%s:$cc_path\n", shell.Quote(strings.Join(job.Path, ":")))
 	}
 	var words []string
 	for _, name := range job.Collect {
-		words = append(words, quote("./work/"+name))
+		words = append(words, shell.Quote("./work/"+name))
 	}
 	for _, pattern := range job.Reports {
-		words = append(words, strings.ReplaceAll(quote("."+strings.TrimPrefix(absolute(pattern), box.Scratch)), "*", "'*'"))
+		words = append(words, strings.ReplaceAll(shell.Quote("."+strings.TrimPrefix(absolute(pattern), box.Scratch)), "*", "'*'"))
 	}
-	fmt.Fprintf(&script, "cc_collect=%s\n", quote(strings.Join(words, " ")))
+	fmt.Fprintf(&script, "cc_collect=%s\n", shell.Quote(strings.Join(words, " ")))
 	return script.Bytes()
 }
 
@@ -68,24 +69,22 @@ func launchScript(job Job) []byte {
 	maps.Copy(env, job.Env)
 	var script bytes.Buffer
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		fmt.Fprintf(&script, "export %s=%s\n", name, quote(env[name]))
+		fmt.Fprintf(&script, "export %s=%s\n", name, shell.Quote(env[name]))
 	}
 	if len(job.Path) > 0 {
-		fmt.Fprintf(&script, "export PATH=%s:\"$PATH\"\n", quote(strings.Join(job.Path, ":")))
+		fmt.Fprintf(&script, "export PATH=%s:\"$PATH\"\n", shell.Quote(strings.Join(job.Path, ":")))
 	}
 	if len(job.ReadOnly) > 0 {
 		script.WriteString(trustWorkDir)
 	}
-	fmt.Fprintf(&script, "cc_dir=%s cc_before=%s\n", quote(job.Dir), quote(job.Before))
+	fmt.Fprintf(&script, "cc_dir=%s cc_before=%s\n", shell.Quote(job.Dir), shell.Quote(job.Before))
 	if job.CombineOutput {
 		script.WriteString("cc_combine=1\n")
 	}
 	script.WriteString("set --")
 	for _, arg := range job.Cmd {
-		script.WriteString(" " + quote(arg))
+		script.WriteString(" " + shell.Quote(arg))
 	}
 	script.WriteString("\n" + images.Launch())
 	return script.Bytes()
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

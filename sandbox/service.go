@@ -13,6 +13,7 @@ import (
 
 	"crosscheck/images"
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 	"crosscheck/sandbox/internal/box"
 )
 
@@ -83,7 +84,7 @@ func planService(ctx context.Context, e *engine, s Service, owner Job) (plannedS
 	planned := plannedService{name: s.Name, job: Job{
 		Image: image.ID, Env: s.Env, Limits: limits, Progress: owner.Progress,
 		Tools:  []File{TextFile("service.sh", images.File("service.sh"))},
-		Before: "cd " + quote(cmp.Or(image.WorkDir, "/")),
+		Before: "cd " + shell.Quote(cmp.Or(image.WorkDir, "/")),
 		Cmd:    append([]string{"/bin/sh", ToolsDir + "/service.sh", strconv.Itoa(s.Port), s.Ready}, s.Cmd...),
 	}}
 	var files *cargo

@@ -23,6 +23,7 @@ import (
 	"crosscheck/images"
 	"crosscheck/internal/config"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 	"crosscheck/sandbox"
 )
 
@@ -164,7 +165,7 @@ func (b *Builder) setUp(ctx context.Context, name, baseName, baseID string, req 
 			return err
 		}
 	}
-	script := slices.Concat([]string{"mkdir -p " + project.Quote("./"+r.Dir), "cd " + project.Quote("./"+r.Dir)}, r.Before, r.Install, r.After)
+	script := slices.Concat([]string{"mkdir -p " + shell.Quote("./"+r.Dir), "cd " + shell.Quote("./"+r.Dir)}, r.Before, r.Install, r.After)
 	job := sandbox.Job{
 		Image: baseID, Base: sandbox.Tree{Files: filesOf(r)}, Cmd: []string{"/bin/sh", "-e", sandbox.ToolsDir + "/setup.sh"},
 		Tools: append(ToolFiles(r.Tools), append(ToolFiles(access.files), sandbox.TextFile("setup.sh", strings.Join(script, "\n")+"\n"))...),

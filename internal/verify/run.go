@@ -12,6 +12,7 @@ import (
 	"crosscheck/internal/environment"
 	"crosscheck/internal/project"
 	"crosscheck/internal/runner"
+	"crosscheck/internal/shell"
 	"crosscheck/sandbox"
 )
 
@@ -69,25 +70,20 @@ func (p *Project) job(s setting, on tree) (sandbox.Job, *runner.Session, error) 
 		before = append(before, fmt.Sprintf("[ ! -f %s ] || . %[1]s", environment.Profile))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		before = append(before, "export "+name+"="+project.Quote(s.Env[name]))
+		before = append(before, "export "+name+"="+shell.Quote(s.Env[name]))
 	}
 	if len(prepare) > 0 {
 		// They share the command's shell, where even an "exit 0" must not pass for its success.
 		before = append(before, `trap 'cc_status=$?; echo "`+unprepared+`" >&2; exit $((cc_status + !cc_status))' EXIT`)
 		for _, line := range prepare {
-			before = append(before, "eval "+project.Quote(line)+" </dev/null >&2 || exit")
+			before = append(before, "eval "+shell.Quote(line)+" </dev/null >&2 || exit")
 		}
-		before = append(before, "trap - EXIT", "cd "+project.Quote(path.Join(project.WorkDir, s.Dir)))
+		before = append(before, "trap - EXIT", "cd "+shell.Quote(path.Join(project.WorkDir, s.Dir)))
 	}
 	session := p.session(s.Suite, on)
 	if session != nil {
 		job.Cmd, job.Reports, before = session.Cmd, session.Reports, append(before, session.Before)
 		job.Tools = append(job.Tools, environment.ToolFiles(session.Tools)...)
-		for _, name := range slices.Sorted(maps.Keys(session.Files)) {
-			file := sandbox.TextFile(name, session.Files[name])
-			file.Mode = 0o644
-			job.Overlay, job.ReadOnly = append(job.Overlay, file), append(job.ReadOnly, name)
-		}
 		if session.Stdout != nil {
 			job.Watch, job.CombineOutput = session.Stdout, false
 			job.Limits.OutputMB *= eventsPerByte
@@ -121,9 +117,6 @@ func (p *Project) observe(ctx context.Context, s setting, on tree) (observation,
 		}
 		if session.Planted {
 			o.canary = on.canary
-		}
-		if o.report.ExitCode != nil && o.Outcome == sandbox.Exited && !o.ReplacedReadOnly {
-			o.ExitCode = *o.report.ExitCode
 		}
 	}
 	return o, nil
