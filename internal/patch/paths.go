@@ -18,7 +18,7 @@ func checkPath(name string) error {
 	refuse := func(why string) error { return fmt.Errorf("%s: the path %s", show(name), why) }
 	switch {
 	case len(name) > maxPathBytes:
-		return refuse("is too long (shorten it)")
+		return refuse(fmt.Sprintf("is too long, at over %d bytes (shorten it)", maxPathBytes))
 	case strings.Contains(name, "\x00"):
 		return refuse("holds a NUL byte (remove it)")
 	case hasAnyPrefix(name, "/", `\`) || driveLetter.MatchString(name):
@@ -26,7 +26,7 @@ func checkPath(name string) error {
 	}
 	for part := range strings.SplitSeq(name, "/") {
 		if len(part) > maxNameBytes {
-			return refuse("has a name that is too long (shorten it)")
+			return refuse(fmt.Sprintf("has a name that is too long, at over %d bytes (shorten it)", maxNameBytes))
 		}
 	}
 	for part := range strings.SplitSeq(strings.ReplaceAll(name, `\`, "/"), "/") {
