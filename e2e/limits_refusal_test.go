@@ -195,7 +195,11 @@ func TestDearInputJustPastALimitIsRefused(t *testing.T) {
 	task := func(id string) string {
 		return encode(obj{"task_id": id, "prompt": "def f():\n", "entry_point": "f", "test": "def check(f): pass\n"})
 	}
-	importing := []string{"bench", "import", "humaneval", "tasks.jsonl"}
+	importing := func(text func(n int) string) func(*user, int) exit {
+		return func(u *user, n int) exit {
+			return withFile("tasks.jsonl", text, "bench", "import", "humaneval", "tasks.jsonl", "--out", fmt.Sprint("goldens", n))(u, n)
+		}
+	}
 	for _, c := range []limitCase{
 		{"an argument", 128*kib - 1, "over 128 KB: put it in a file", func(u *user, n int) exit {
 			return newUser(u.t, map[string]string{"a": ""}).pipe(encode(obj{"cmd": []string{"true", letters(n)}}), "call", "verify", "-")
@@ -212,7 +216,7 @@ func TestDearInputJustPastALimitIsRefused(t *testing.T) {
 			start := strings.TrimSuffix(newFilePatch("new"), "\n")
 			return start + letters(n-len(start)-1) + "\n"
 		}, "verify", "--patch", "../big.patch", "--", "true")},
-		{"a patched file", 32 * mib, "is too large to read", withFiles(func(n int) map[string]string {
+		{"a patched file", 32 * mib, "over 32 MiB, too large to patch or quote", withFiles(func(n int) map[string]string {
 			return map[string]string{"big": "a\n" + letters(n-3) + "\n", "p.patch": "--- a/big\n+++ b/big\n@@ -1 +1 @@\n-a\n+b\n"}
 		}, "verify", "--patch", "p.patch", "--", "true")},
 		{"hidden tests", 10_000, "10000 files", withFiles(func(n int) map[string]string { return filesNamed("hidden/t%d", n, "x") }, "verify", "--hidden-tests", "hidden", "--", "true")},
@@ -240,15 +244,15 @@ func TestDearInputJustPastALimitIsRefused(t *testing.T) {
 		{"a golden's hidden files", 10_000, "over 10000 hidden files", withFile(".crosscheck/goldens/a.json", func(n int) string {
 			return solveGolden("a", obj{"kind": "shell", "cmd": []string{"true"}}, obj{"hidden_files": filesNamed("t%d", n, "x")})
 		}, "bench", "check")},
-		{"tasks", 20_000, "over 20000 tasks: split it", withFile("tasks.jsonl", func(n int) string { return strings.Join(series(task("t%d")+"\n", n), "") }, importing...)},
-		{"a task's line", 8 * mib, "over the limit of 8 MB", withFile("tasks.jsonl", func(n int) string { return padded(task("t"), n-1) + "\n" }, importing...)},
-		{"unpacked tasks", 128 * mib, "unpacks to over 128 MB", withFile("tasks.jsonl", func(n int) string {
+		{"tasks", 20_000, "over 20000 tasks: split it", importing(func(n int) string { return strings.Join(series(task("t%d")+"\n", n), "") })},
+		{"a task's line", 8 * mib, "over the limit of 8 MB", importing(func(n int) string { return padded(task("t"), n-1) + "\n" })},
+		{"unpacked tasks", 128 * mib, "unpacks to over 128 MB", importing(func(n int) string {
 			var packed bytes.Buffer
 			w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
 			fmt.Fprint(w, task("t"), strings.Repeat(padded("\n", mib), 128)[:n-len(task("t"))])
 			w.Close()
 			return packed.String()
-		}, importing...)},
+		})},
 	} {
 		t.Run(c.name, c.run)
 	}
