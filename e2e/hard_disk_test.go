@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"crosscheck/internal/rig"
 	"crosscheck/internal/scripted"
@@ -66,6 +67,12 @@ func (d smallDisk) free() {
 	if err := os.Remove(d.dir + "/filler"); err != nil {
 		d.t.Fatal(err)
 	}
+}
+
+func (d smallDisk) leaveRoomForPartOfAnEvent() {
+	const room = 10
+	log, page := contentOf(d.t, d.dir+"/events.ndjson"), os.Getpagesize()
+	rig.Write(d.t, d.dir, map[string]string{"events.ndjson": strings.Repeat(" ", page-(len(log)+room)%page) + log})
 }
 
 // wantFullDisk takes a failed call, or a result that holds nothing but the error.
@@ -130,25 +137,27 @@ func TestHardFullDiskIsAnErrorAndThenWorks(t *testing.T) {
 			}
 			wantRefusals() // at the first start
 			recovers(0)
+			if tt.full == ".crosscheck" {
+				disk.leaveRoomForPartOfAnEvent()
+			}
 			disk.fill()
 			wantRefusals()
+			h.call("job", obj{"action": "list"}).want(obj{"jobs.0.state": "done"}) // what is stored can still be read
 			recovers(1)
 
 			// The disk fills while each call is under way.
-			held := obj{"cmd": shell("sleep 97 & until [ -e /tmp/go ]; do sleep 0.05; done")}
-			var jobs []string
-			fillInMidJob := func() {
-				jobs = append(jobs, load.awaitJob(jobs...))
+			fillInMidJob := func(background bool) doc {
+				rig.Eventually(t, time.Minute, "the last job's container is gone", func() bool { return len(load.containers()) == 0 })
+				call := h.begin("verify", obj{"cmd": shell("sleep 97 & until [ -e /tmp/go ]; do sleep 0.05; done"), "background": background})
+				job := load.awaitJob()
 				disk.fill()
-				rig.Docker(t, nil, "exec", "--detach", jobs[len(jobs)-1], "touch", "/tmp/go")
+				rig.Docker(t, nil, "exec", "--detach", job, "touch", "/tmp/go")
+				return h.await(call)
 			}
-			call := h.begin("verify", held)
-			fillInMidJob()
-			wantFullDisk(t, "verify", h.await(call))
+			wantFullDisk(t, "verify", fillInMidJob(false))
 			recovers(0)
 
-			handle := h.call("verify", obj{"cmd": held["cmd"], "background": true})
-			fillInMidJob()
+			handle := fillInMidJob(true).at("result.structuredContent")
 			wantFullDisk(t, "a background verify", h.await(h.begin("job", waitingFor(handle))))
 			recovers(3)
 			// It has a pass only where its receipt had room, and only now that it is stored.

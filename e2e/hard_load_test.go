@@ -52,7 +52,7 @@ func newMixedLoad(t *testing.T) mixedLoad {
 	u.set("spending", obj{"max_day_usd": 10_000})
 	u.seatAll("anthropic", "openai")
 	u.seat("gemini", always(scripted.Reply{Text: "echo solved"}))
-	u.seat("mistral", always(scripted.Reply{Status: http.StatusServiceUnavailable}))
+	u.seat("xai", always(scripted.Reply{Status: http.StatusServiceUnavailable}))
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, strings.Repeat("This is the page "+r.URL.Path+".\n", 20))
 	}))
@@ -89,8 +89,8 @@ func (l mixedLoad) errand(n int) errand {
 		{"solve", solve("gemini", regex, true), obj{"verdict": "pass"}},
 		{"claims", obj{"query": "queues", "limit": 3}, obj{"tool": "claims"}},
 		{"solve", solve("gemini", obj{"kind": "shell", "cmd": []string{"sh"}, "expect_stdout_contains": "solved"}, odd), obj{"verdict": "pass", "isolation.backend": "docker"}},
-		{"coordinate", obj{"topic": name, "providers": panel, "moderator": "anthropic"}, obj{"degraded": nil}},
-		{"solve", solve("mistral", regex, false), obj{"verdict": "error", "stop_reason": "provider_error"}},
+		{"coordinate", obj{"topic": name, "providers": panel}, obj{"degraded": nil}},
+		{"solve", solve("xai", regex, false), obj{"verdict": "error", "attempts.0.error_kind": "server"}},
 		{"verify", obj{"patch": "no patch in " + name, "cmd": []string{"true"}}, obj{"verdict": "invalid"}},
 		{"job", obj{"action": "list"}, obj{"tool": "job"}},
 	}[n%errandKinds]

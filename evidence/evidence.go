@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"crosscheck/internal/snapshots"
+	"crosscheck/internal/statedir"
 )
 
 // ErrRefused is matched by errors that are due to the caller's input or the
@@ -128,7 +129,7 @@ func (s *Store) Fetch(ctx context.Context, url string, refresh bool) (Snapshot, 
 	}
 	index, err := s.folder.Put(ctx, entry, body, url)
 	if err != nil {
-		return Snapshot{}, fmt.Errorf("store the snapshot of %s: %w", target, err)
+		return Snapshot{}, fmt.Errorf("store the snapshot of %s: %w", target, statedir.ExplainFull(err))
 	}
 	return s.snapshot(index), nil
 }

@@ -69,12 +69,15 @@ func choosePhases(numbers []int) (chosen phaseSet, ignored []int) {
 func (a *Analyst) Verify(ctx context.Context, in Input, progress func(string)) Result {
 	s := &session{Analyst: a, in: in, progress: progress, result: Result{ScopeCaveat: scopeCaveat}}
 	defer s.close()
-	id, notes := a.Verifier.AnalysisWithReceipt(ctx, func(ctx context.Context) verify.Analysis {
+	id, notes, err := a.Verifier.AnalysisWithReceipt(ctx, func(ctx context.Context) verify.Analysis {
 		if err := s.verify(ctx); err != nil {
 			s.giveUp(err)
 		}
 		return verify.Analysis{Verdict: s.result.Verdict, Arguments: in, Result: s.result, Output: string(jsondoc.Encode(s.result)), Tree: s.tree}
 	})
+	if err != nil {
+		s.giveUp(err)
+	}
 	s.result.Receipt, s.result.Warnings = id, append(s.result.Warnings, notes...)
 	if s.result.Report != nil {
 		if err := s.writeReports(); err != nil {

@@ -4,6 +4,7 @@
 package events
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -48,6 +49,12 @@ func (l *Log) write(line []byte) error {
 		return err
 	}
 	defer file.Close()
-	_, err = file.Write(line)
+	written, err := file.Write(line)
+	if err != nil && written > 0 {
+		// On a full disk, the next event would be joined to this part of one.
+		if end, seekErr := file.Seek(0, io.SeekCurrent); seekErr == nil {
+			_ = file.Truncate(end - int64(written))
+		}
+	}
 	return err
 }

@@ -17,11 +17,14 @@ type shellResult struct {
 
 // runWithReceipt is runCommand, for a verdict that can be checked and rerun.
 func (j *textJudge) runWithReceipt(ctx context.Context, text string) (t trial) {
-	id, notes := j.verifier.ShellWithReceipt(ctx, text, func(ctx context.Context) verify.Shell {
+	id, notes, err := j.verifier.ShellWithReceipt(ctx, text, func(ctx context.Context) verify.Shell {
 		t = j.runCommand(ctx, text)
 		t.Kind, t.Passed = Shell, t.Verdict == verify.Pass
 		return verify.Shell{Verdict: t.Verdict, Arguments: j.spec, Result: shellResult{t.Verification, t.isolation}, Output: t.Stdout + t.Stderr}
 	})
+	if err != nil {
+		t = trial{Verification: Verification{Kind: Shell, Verdict: verify.Error, Error: err.Error()}, halt: err}
+	}
 	t.Receipt, t.notes = id, notes
 	return t
 }

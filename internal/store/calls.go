@@ -46,11 +46,15 @@ func (s *Store) StartCall(call Call, arguments []byte) error {
 	return err
 }
 
-// EndCall stores how a call ended.
+// EndCall stores how a call ended. If it fails, it goes on trying until [Store.Close],
+// and [Store.Call] fails likewise until it has succeeded.
 func (s *Store) EndCall(id string, state State, failure string, result Payload) error {
-	_, err := s.db.Exec(`UPDATE calls SET state = ?, ended_ms = ?, error = ?, result = NULLIF(?, ''), sealed_result = ? WHERE id = ?`,
-		state, time.Now().UnixMilli(), failure, string(result.Record), result.Sealed, id)
-	return err
+	ended := time.Now().UnixMilli()
+	return s.late.write(id, func() error {
+		_, err := s.db.Exec(`UPDATE calls SET state = ?, ended_ms = ?, error = ?, result = NULLIF(?, ''), sealed_result = ? WHERE id = ?`,
+			state, ended, failure, string(result.Record), result.Sealed, id)
+		return err
+	})
 }
 
 // SetProgress stores what a running call is doing.
@@ -91,6 +95,9 @@ func scanCall(row *sql.Rows, c *Call) error {
 
 // Call returns the call with that id, or [ErrNoCall].
 func (s *Store) Call(id string) (Call, error) {
+	if err := s.late.retry(id); err != nil {
+		return Call{}, err
+	}
 	calls, err := Collect(s.db, scanCall, selectCalls+`WHERE id = ?`, id)
 	if err != nil {
 		return Call{}, err
@@ -103,6 +110,7 @@ func (s *Store) Call(id string) (Call, error) {
 
 // RecentCalls returns up to limit calls, newest first.
 func (s *Store) RecentCalls(limit int) ([]Call, error) {
+	s.late.retryAll()
 	return Collect(s.db, scanCall, selectCalls+`ORDER BY started_ms DESC, rowid DESC LIMIT ?`, limit)
 }
 

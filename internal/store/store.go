@@ -27,7 +27,10 @@ var migrations embed.FS
 const settings = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(normal)&_pragma=foreign_keys(1)&_txlock=immediate"
 
 // A Store is safe for concurrent use.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db   *sql.DB
+	late lateEnds
+}
 
 // Open creates the database at path, or brings it up to date.
 func Open(path string) (*Store, error) {
@@ -54,7 +57,7 @@ func Open(path string) (*Store, error) {
 		db.Close()
 		return nil, err
 	}
-	return &Store{db: db}, nil
+	return &Store{db: db, late: lateEnds{writes: map[string]func() error{}}}, nil
 }
 
 func migrate(db *sql.DB) error {
@@ -82,7 +85,7 @@ func applyMigration(db *sql.DB, version int) error {
 	if err != nil {
 		return err
 	}
-	return (&Store{db}).Transact(func(tx *sql.Tx) error {
+	return (&Store{db: db}).Transact(func(tx *sql.Tx) error {
 		_, err := tx.Exec(fmt.Sprintf("%s\nPRAGMA user_version = %d", script, version))
 		return err
 	})
@@ -102,7 +105,10 @@ func (s *Store) Transact(work func(*sql.Tx) error) error {
 }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.late.close()
+	return s.db.Close()
+}
 
 type querier interface {
 	Query(query string, args ...any) (*sql.Rows, error)

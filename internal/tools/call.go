@@ -8,9 +8,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/statedir"
 	"crosscheck/internal/store"
 	"crosscheck/panel"
 )
@@ -68,6 +70,8 @@ type call struct {
 	underWay func()
 	// roundsCompleted is a debate's, for the last event.
 	roundsCompleted *int
+	// lost is the first of its records for which the disk had no room.
+	lost atomic.Pointer[error]
 }
 
 func newCall(s *Service, p *parts, in request, listener func(string), cut bool) *call {
@@ -88,11 +92,17 @@ func (c *call) envelope() envelope {
 	return wrapper
 }
 
-func (c *call) warnIf(doing string, err error) { c.service.warnIf(c.parts, doing, err) }
+// warnIf is for a record that belongs to the result, such as its transcript.
+// Losing one to a full disk fails the call.
+func (c *call) warnIf(doing string, err error) {
+	if c.service.warnIf(c.parts, doing, err); statedir.IsFull(err) {
+		c.lost.CompareAndSwap(nil, new(fmt.Errorf("could not %s: %w", doing, statedir.ExplainFull(err))))
+	}
+}
 
 func (c *call) progress(message string) {
 	c.underWay()
-	c.warnIf("store progress", c.store.SetProgress(c.id, c.redactor.Record(message)))
+	c.service.warnIf(c.parts, "store progress", c.store.SetProgress(c.id, c.redactor.Record(message)))
 	if !c.Background {
 		c.listener(c.redactor.Credentials(message))
 	}
@@ -108,8 +118,11 @@ func (c *call) runBrief(ctx context.Context) (Reply, error) {
 	return Reply{JSON: jsondoc.Join(jsondoc.Encode(result), jsondoc.Encode(c.envelope())), ExitCode: exitCode}, nil
 }
 
-// register stores the call as running.
+// register stores the call as running. On a full disk it refuses, before anything is paid for.
 func (c *call) register(tracking Tracking) (release func(), err error) {
+	if err := statedir.CheckRoom(c.config.StateDir); err != nil {
+		return nil, err
+	}
 	if c.Tracking = tracking; c.SessionID != "" {
 		c.SessionID = store.SessionID(c.redactor.Record(c.SessionID))
 	}
@@ -122,7 +135,7 @@ func (c *call) register(tracking Tracking) (release func(), err error) {
 	record := store.Call{ID: c.id, Tool: c.in.tool(), SessionID: c.SessionID, Owner: c.lease.ID()}
 	if err := c.store.StartCall(record, c.asRecord(jsondoc.Encode(c.in))); err != nil {
 		release()
-		return nil, fmt.Errorf("store the call in %s: %w (check the disk's free space)", c.config.SessionDB, err)
+		return nil, c.databaseFault(fmt.Errorf("store the call: %w", err))
 	}
 	return release, nil
 }
@@ -162,7 +175,9 @@ func (c *call) runTracked(ctx context.Context) (Reply, error) {
 		defer runtime.GC() // or the next large result would pile its copies on these
 	}
 	mustCut := c.cut && len(doc) > maxResultBytes
-	c.warnIf("store the result", c.store.EndCall(c.id, store.Done, "", c.payload(doc, c.Background || mustCut)))
+	if err := c.storeResult(doc, c.Background || mustCut); err != nil {
+		return Reply{}, err
+	}
 	if mustCut {
 		short, note := cutToFit(doc, maxResultBytes)
 		doc = jsondoc.Join(short, jsondoc.Encode(map[string]any{"job_id": c.jobID(), "truncated": note}))

@@ -1,10 +1,12 @@
 package tools
 
 import (
+	"fmt"
 	"slices"
 
 	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/seal"
+	"crosscheck/internal/statedir"
 	"crosscheck/internal/store"
 	"crosscheck/panel"
 )
@@ -40,9 +42,33 @@ func (c *call) payload(doc []byte, callerHasKey bool) store.Payload {
 	return stored
 }
 
+// storeResult fails unless all of the result is stored, so that none is returned
+// which could be gone later. Its error says how to get what was paid for.
+func (c *call) storeResult(doc []byte, callerHasKey bool) (err error) {
+	var lacking string
+	if lost := c.lost.Load(); lost != nil {
+		err, lacking = *lost, c.redactor.Record((*lost).Error())
+	} else if err = c.store.EndCall(c.id, store.Done, "", c.payload(doc, callerHasKey)); err != nil {
+		err = c.databaseFault(err)
+	} else {
+		return nil
+	}
+	if c.store.EndCall(c.id, store.Done, lacking, c.payload(doc, true)) != nil && !c.service.opts.Serving {
+		return err // this process will not be there to try again
+	}
+	return fmt.Errorf("%w. The work was done: once there is room, the job tool gives its result for job_id %s", err, c.jobID())
+}
+
+func (p *parts) databaseFault(err error) error {
+	if err = fmt.Errorf("%s: %w", p.config.SessionDB, err); statedir.IsFull(err) {
+		return statedir.ExplainFull(err)
+	}
+	return fmt.Errorf("%w (check the disk's free space, and run crosscheck doctor)", err)
+}
+
 func (c *call) storeAttempt(number int, attempt any) {
 	doc := c.asResult(jsondoc.Encode(attempt))
-	c.warnIf("store an attempt", c.store.AddAttempt(c.id, number, c.payload(doc, c.Background)))
+	c.service.warnIf(c.parts, "store an attempt", c.store.AddAttempt(c.id, number, c.payload(doc, c.Background)))
 }
 
 func (c *call) log(kind string, fields map[string]any) {
@@ -50,7 +76,7 @@ func (c *call) log(kind string, fields map[string]any) {
 	if c.SessionID != "" {
 		fields["session_id"] = c.SessionID
 	}
-	c.warnIf("write the event log", c.events.Append(kind, fields))
+	c.service.warnIf(c.parts, "write the event log", c.events.Append(kind, fields))
 }
 
 type panelRequest interface {

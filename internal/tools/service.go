@@ -9,6 +9,7 @@ import (
 
 	"crosscheck/internal/analysis"
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/statedir"
 	"crosscheck/internal/verify"
 )
 
@@ -93,7 +94,7 @@ func (s *Service) enter() (p *parts, done func(), err error) {
 	}
 	if s.parts == nil {
 		if s.parts, err = openParts(s.opts); err != nil {
-			return nil, nil, err
+			return nil, nil, statedir.ExplainFull(err)
 		}
 		s.warnIf(s.parts, "mark interrupted calls", s.parts.store.InterruptOrphans(s.parts.lease.Alive))
 	}
@@ -188,7 +189,7 @@ func (p *parts) scrubbed(err error) error {
 	if err == nil {
 		return nil
 	}
-	clean := errors.New(shorten(p.redactor.Credentials(err.Error()), maxErrorChars))
+	clean := errors.New(shorten(p.redactor.Credentials(statedir.ExplainFull(err).Error()), maxErrorChars))
 	if verify.VerdictOf(err) == verify.Invalid {
 		return verify.BadInput(clean)
 	}

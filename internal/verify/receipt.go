@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/receipt"
+	"crosscheck/internal/statedir"
 )
 
 const (
@@ -81,9 +83,11 @@ func (v *Verifier) withReceipt(ctx context.Context, in Input, result Result, f f
 	brief := result
 	brief.Output, brief.AppliedPatch = "", "" // encoding them only to drop them would cost many times their size
 	f.verifier, f.verdict, f.arguments, f.result, f.output = testsVerifier, result.Verdict, in, brief, result.Output
-	var notes []string
-	result.Receipt, notes = v.issue(ctx, f)
-	result.Notes = append(slices.Clip(result.Notes), notes...)
+	id, notes, err := v.record(ctx, f)
+	if err != nil {
+		result = Unjudged(err)
+	}
+	result.Receipt, result.Notes = id, append(slices.Clip(result.Notes), notes...)
 	return result
 }
 
@@ -95,10 +99,11 @@ type Shell struct {
 }
 
 // ShellWithReceipt records what judge finds. The notes say what could not be stored.
-func (v *Verifier) ShellWithReceipt(ctx context.Context, proposal string, judge func(context.Context) Shell) (id *string, notes []string) {
+// After an error, the verdict must not be given.
+func (v *Verifier) ShellWithReceipt(ctx context.Context, proposal string, judge func(context.Context) Shell) (id *string, notes []string, err error) {
 	ctx, runs := watchRuns(ctx)
 	s := judge(ctx)
-	return v.issue(ctx, finding{
+	return v.record(ctx, finding{
 		verifier: ShellVerifier, verdict: s.Verdict, arguments: s.Arguments, result: s.Result, output: s.Output, proposal: proposal, runs: runs.sorted(),
 	})
 }
@@ -112,26 +117,43 @@ type Analysis struct {
 }
 
 // AnalysisWithReceipt is like [Verifier.ShellWithReceipt].
-func (v *Verifier) AnalysisWithReceipt(ctx context.Context, judge func(context.Context) Analysis) (id *string, notes []string) {
+func (v *Verifier) AnalysisWithReceipt(ctx context.Context, judge func(context.Context) Analysis) (id *string, notes []string, err error) {
 	ctx, runs := watchRuns(ctx)
 	a := judge(ctx)
-	return v.issue(ctx, finding{
+	return v.record(ctx, finding{
 		verifier: analysisVerifier, verdict: a.Verdict, arguments: a.Arguments, result: a.Result, output: a.Output, tree: a.Tree, runs: runs.sorted(),
 	})
 }
 
-// issue cannot change a verdict: its faults are notes.
-func (v *Verifier) issue(ctx context.Context, f finding) (id *string, notes []string) {
+// record fails only on a full disk. Its other faults are notes, and the verdict stands.
+func (v *Verifier) record(ctx context.Context, f finding) (id *string, notes []string, err error) {
 	if v.Receipts.Store == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
+	if id, notes, err = v.writeReceipt(ctx, f); err == nil {
+		return id, notes, nil
+	}
+	notes = []string{"no receipt was written: " + err.Error()}
+	if !statedir.IsFull(err) {
+		return nil, notes, nil
+	}
+	return nil, notes, fmt.Errorf("no verdict is given without its receipt: %w", statedir.ExplainFull(err))
+}
+
+// issue is record for a verdict that stands even on a full disk.
+func (v *Verifier) issue(ctx context.Context, f finding) (id *string, notes []string) {
+	id, notes, _ = v.record(ctx, f)
+	return id, notes
+}
+
+func (v *Verifier) writeReceipt(ctx context.Context, f finding) (id *string, notes []string, err error) {
 	if len(f.output) > largeOutputBytes {
 		largeOutputs.Lock()
 		defer largeOutputs.Unlock()
 	}
 	d, err := v.draftOf(f)
 	if err != nil {
-		return nil, []string{"no receipt was written: " + err.Error()}
+		return nil, nil, err
 	}
 	if v.replay != nil {
 		v.replay.again = &d.Predicate
@@ -143,9 +165,9 @@ func (v *Verifier) issue(ctx context.Context, f finding) (id *string, notes []st
 		}
 	})
 	if err != nil {
-		return nil, []string{"no receipt was written: " + err.Error()}
+		return nil, nil, err
 	}
-	return &issued.ID, notes
+	return &issued.ID, notes, nil
 }
 
 // A draft is a predicate, and the content that it is yet to point to.
