@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosscheck/internal/manual"
-	"crosscheck/internal/tools"
 )
 
 func wholeTree() *cobra.Command {
@@ -98,25 +98,19 @@ func checkLine(command *cobra.Command, words []string) error {
 	return nil
 }
 
-func checkArguments(name, text string) error {
-	for _, tool := range tools.All() {
-		if tool.Name != name {
-			continue
-		}
-		var schema jsonschema.Schema
-		var arguments any
-		input, _, err := tool.Schemas()
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(json.Unmarshal(input, &schema), json.Unmarshal([]byte(text), &arguments)); err != nil {
-			return err
-		}
-		resolved, err := schema.Resolve(nil)
-		if err != nil {
-			return err
-		}
-		return resolved.Validate(arguments)
+func checkArguments(tool, text string) error {
+	stored, err := os.ReadFile("../../internal/tools/schemas/" + tool + ".input.json")
+	if err != nil {
+		return fmt.Errorf("there is no tool %s: %w", tool, err)
 	}
-	return fmt.Errorf("there is no tool %s", name)
+	var schema jsonschema.Schema
+	var arguments any
+	if err := errors.Join(json.Unmarshal(stored, &schema), json.Unmarshal([]byte(text), &arguments)); err != nil {
+		return err
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	return resolved.Validate(arguments)
 }
