@@ -117,5 +117,11 @@ func (s Suite) keeps(name string, outer Suite) bool {
 // IsProse reports whether a file is a document by its name.
 func IsProse(name string) bool {
 	base := strings.ToUpper(path.Base(name))
-	return slices.Contains([]string{".MD", ".RST", ".ADOC"}, path.Ext(base)) || strings.HasPrefix(base, "LICENSE") || base == "README"
+	switch path.Ext(base) {
+	case ".MD", ".RST", ".ADOC":
+		return true
+	case "", ".TXT": // license.py is code
+		return strings.HasPrefix(base, "LICENSE") || base == "README"
+	}
+	return false
 }
