@@ -281,6 +281,17 @@ func TestReviewCannotBeMutedByTheChange(t *testing.T) {
 	wantIn(t, u.review(3, "--fail-on", "reproduced", "--providers", "b").text("summary"), "keeps a reviewer's test from running")
 }
 
+func TestReviewAsksAboutFilesThatItCanOnlyName(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, map[string]string{"stats.py": trustedStats, "test_stats.py": statsTest("pass")}).onBranch(map[string]string{"shadow.so": "\x7fELF\x00"})
+	model := u.addModel("a", reviewSaying(obj{"file": "shadow.so", "line": 1, "severity": "critical", "title": "compiled code with no source"}))
+	wantIn(t, u.review(1, "--fail-on", "high").text("summary"), "more than the name of shadow.so")
+	wantIn(t, u.review(0, "--fail-on", "high", "--exclude", "*.so").text("summary"), "Nothing reviewed")
+	if calls := model.Calls(); len(calls) != 1 || !strings.Contains(calls[0].Prompt, `"shadow.so": binary`) {
+		t.Errorf("the calls were %+v", calls)
+	}
+}
+
 func TestReviewWritesEachFormat(t *testing.T) {
 	rig.Slow(t)
 	u := statsUser(t)

@@ -43,6 +43,13 @@ type edit struct {
 	unreadable error
 }
 
+func (e *edit) oldPath() string { return cmp.Or(e.from, e.Path) }
+
+// stays goes by both names, or a rename would take source out of the review.
+func (e *edit) stays(isOfKind func(name string) bool) bool {
+	return isOfKind(e.oldPath()) && isOfKind(e.Path)
+}
+
 func readChange(after, trusted patch.Tree, paths []string) (*change, error) {
 	if len(paths) > maxChangedFiles {
 		return nil, invalid("the change has %d files, over the limit of %d: check base, or name a dir", len(paths), maxChangedFiles)
@@ -184,7 +191,7 @@ func isBinary(name string, file *patch.File) bool {
 
 // isBinary is false for a file that was text before, for the same reason.
 func (e *edit) isBinary() bool {
-	wasText := len(dataOf(e.Old)) > 0 && !isBinary(e.Path, e.Old)
+	wasText := len(dataOf(e.Old)) > 0 && !isBinary(e.oldPath(), e.Old)
 	return !wasText && isBinary(e.Path, cmp.Or(e.New, e.Old))
 }
 

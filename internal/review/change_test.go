@@ -82,6 +82,20 @@ func TestSourceThatIsNotShownIsAGap(t *testing.T) {
 	}
 }
 
+func TestARenameTakesNoSourceOutOfTheReview(t *testing.T) {
+	const guard = "def allowed(user):\n    return user.is_admin\n"
+	for to, text := range map[string]string{"guard.lock": guard, "guard.bin": guard + "# \x00\n"} {
+		v := changeOf(files{"guard.py": text}, files{to: text}).view(everything, maxShownBytes)
+		if len(v.listings) != 1 || !strings.Contains(v.listings[0].text, `renamed from "guard.py"`) {
+			t.Errorf("%s: %d listings, left out %v", to, len(v.listings), v.leftOut)
+		}
+	}
+	padded := guard + strings.Repeat("x\n", maxShownBytes/4)
+	if v := changeOf(files{"guard.py": guard}, files{"guard.md": padded}).view(everything, maxShownBytes); !slices.Equal(v.unseen, []string{"guard.md"}) {
+		t.Errorf("unseen %v, left out %v", v.unseen, v.leftOut)
+	}
+}
+
 func TestCallersAndTestsAreShownBesideTheChange(t *testing.T) {
 	before := files{"lib/calc.py": "def double(n):\n    return n\n", "app/main.py": "double(2)\n", "tests/test_calc.py": "pass\n", "app/other.py": "pass\n"}
 	after := maps.Clone(before)

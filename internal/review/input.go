@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -63,7 +62,7 @@ func (in Input) Check() error {
 func (in Input) wanted(c *change) (func(name string) bool, error) {
 	changed := c.paths()
 	for _, e := range c.edits {
-		changed = append(changed, cmp.Or(e.from, e.Path))
+		changed = append(changed, e.oldPath())
 	}
 	known := slices.Concat(c.after.Paths(), changed)
 	for _, pattern := range in.Paths {

@@ -26,6 +26,7 @@ const (
 	binaryFile  = "binary"
 	lockFile    = "a lock file"
 	noRoom      = "too large to show"
+	noRoomGone  = "deleted, and " + noRoom
 )
 
 // A listing is one edit as reviewers read it.
@@ -39,8 +40,9 @@ type listing struct {
 type view struct {
 	listings []*listing
 	leftOut  []Omission
-	// unseen names the files of leftOut that a complete review would have shown.
-	unseen []string
+	// unseen names the files of leftOut that a complete review would have shown,
+	// and onlyNamed those whose names are all that it needs.
+	unseen, onlyNamed []string
 }
 
 func (v view) size() (total int) {
@@ -54,30 +56,32 @@ func (v view) size() (total int) {
 func (c *change) view(wanted func(name string) bool, comfortable int) view {
 	var v view
 	room := maxShownBytes
-	omit := func(e *edit, reason string, matters bool) {
-		if v.leftOut = append(v.leftOut, Omission{e.Path, reason}); matters {
-			v.unseen = append(v.unseen, e.Path)
-		}
+	omit := func(e *edit, reason string, among *[]string) {
+		v.leftOut, *among = append(v.leftOut, Omission{e.Path, reason}), append(*among, e.Path)
 	}
 	edits := slices.Clone(c.edits)
 	slices.SortStableFunc(edits, func(a, b *edit) int { return cmp.Compare(a.precedence(), b.precedence()) })
 	for _, e := range edits {
 		switch {
 		case !wanted(e.Path) && (e.from == "" || !wanted(e.from)):
-			omit(e, notAskedFor, false)
+			v.leftOut = append(v.leftOut, Omission{e.Path, notAskedFor})
 		case e.unreadable != nil:
-			omit(e, e.unreadable.Error(), true)
+			omit(e, e.unreadable.Error(), &v.unseen)
 		case e.isBinary():
-			omit(e, binaryFile, false)
-		case isLockFile(e.Path):
-			omit(e, lockFile, false)
+			omit(e, binaryFile, &v.onlyNamed)
+		case e.stays(isLockFile):
+			omit(e, lockFile, &v.onlyNamed)
 		default:
-			l := c.list(e)
-			if len(l.text) > room {
-				omit(e, noRoom, e.New != nil && !project.IsProse(e.Path))
-				continue
+			switch l := c.list(e); {
+			case len(l.text) <= room:
+				v.listings, room = append(v.listings, l), room-len(l.text)
+			case e.New == nil:
+				omit(e, noRoomGone, &v.onlyNamed)
+			case e.stays(project.IsProse):
+				omit(e, noRoom, &v.onlyNamed)
+			default:
+				omit(e, noRoom, &v.unseen)
 			}
-			v.listings, room = append(v.listings, l), room-len(l.text)
 		}
 	}
 	room = comfortable - v.size()
@@ -108,7 +112,7 @@ func (e *edit) precedence() int {
 
 func (c *change) list(e *edit) *listing {
 	l := &listing{edit: e}
-	if isBinary(e.Path, e.Old) && e.New != nil {
+	if isBinary(e.oldPath(), e.Old) && e.New != nil {
 		l.merged = patch.Merge(nil, c.lines(e.New))
 	} else {
 		l.merged = patch.Merge(c.lines(e.Old), c.lines(e.New))

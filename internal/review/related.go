@@ -94,7 +94,7 @@ func neighbourhoodOf(v view) neighbourhood {
 			n.above[folder] = true
 		}
 		if l.from != "" || l.New == nil { // whatever imports the old name is now broken
-			n.names[stemOf(cmp.Or(l.from, l.Path))] = true
+			n.names[stemOf(l.oldPath())] = true
 		}
 		enclosing := ""
 		for _, line := range l.merged {

@@ -66,6 +66,8 @@ type Result struct {
 	ChangedFiles  int                `json:"changed_files"`
 	Isolation     *sandbox.Isolation `json:"isolation"`
 	ScopeCaveat   string             `json:"scope_caveat"`
+
+	onlyNamed []string
 }
 
 // A Finding is one fault, as its best-supported report has it.

@@ -77,7 +77,8 @@ func (r *run) review(ctx context.Context) error {
 	if err := r.runOwnTests(ctx); err != nil {
 		return err
 	}
-	if len(brief.view.listings) == 0 {
+	// A name alone can show a fault, as that of a compiled module beside its source does.
+	if len(brief.view.listings)+len(brief.view.onlyNamed) == 0 {
 		return nil
 	}
 	brief.own = r.own
@@ -158,6 +159,9 @@ func (r *run) brief(ctx context.Context, reviewers int) (briefing, error) {
 		r.result.addGap(fmt.Sprintf("no reviewer saw %s (left_out says why): review the change in parts with paths, or name what needs no review in exclude", listOf(unseen)))
 	}
 	r.result.Unprovable = unprovable(b.view)
+	for _, name := range b.view.onlyNamed {
+		r.result.onlyNamed = append(r.result.onlyNamed, c.prefix+name)
+	}
 	return b, nil
 }
 

@@ -72,6 +72,9 @@ func (r Result) summarised() Result {
 	case answered > 0:
 		say("%s from %d of %s", tally(r.Findings), answered, phrase.Count(len(r.Panel), "reviewer"))
 	}
+	if len(r.onlyNamed) > 0 {
+		say("no reviewer saw more than the name of %s", listOf(r.onlyNamed))
+	}
 	if len(r.Rejected) > 0 {
 		say("rejected for citing no real line: %d", len(r.Rejected))
 	}
