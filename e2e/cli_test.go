@@ -58,6 +58,8 @@ func TestMistakesExitTwoWithTheNextStep(t *testing.T) {
 		"verify fix.diff -- true":            `"fix.diff" comes before --`,
 		"verify --timeout-s soon -- true":    "--timeout-s",
 		"verify --root nowhere -- true":      "not a folder",
+		"verify --base= -- true":             "--base is empty",
+		"solve --problem p --base=":          "--base is empty",
 		"solve -- true":                      "problem is required",
 		"solve --problem p --verifier shell": "--verifier",
 		"call verfy {}":                      "use one of agent, ask_other_model",
@@ -69,6 +71,21 @@ func TestMistakesExitTwoWithTheNextStep(t *testing.T) {
 			t.Errorf("%s: got %+v, want %q", line, got, want)
 		}
 	}
+}
+
+func TestAFlagAlsoHasTheNameThatItsSiblingsUse(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	u.run("verify", "--session-id", "mine", "--", "true")
+	u.run("report", "--receipt", "latest", "--output", "page.html")
+	wantIn(t, u.read("page.html"), "The checks passed")
+	u.run("receipt", "export", "latest", "--out", "bundle.tar")
+	wantIn(t, u.run("receipt", "check", "bundle.tar").stdout, "HOLDS")
+	wantIn(t, u.run("replay", "--session-id", "mine", "--json").stdout, `"session_id":"mine"`)
+
+	rig.Write(t, u.project, map[string]string{"summary.md": "PASS"})
+	u.run("bench", "--markdown", "summary.md", "--mistyped")
+	wantIn(t, u.read("summary.md"), "the run did not finish")
 }
 
 func TestOutputStaysTextInATerminal(t *testing.T) {

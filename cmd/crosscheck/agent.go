@@ -29,7 +29,7 @@ type agentFlags struct {
 	checks                     verify.Input
 	status, dryRun, newSession bool
 	timeoutSeconds             float64
-	readRunFlags               func()
+	readRunFlags               func() error
 }
 
 func (a *app) agentCommand() *cobra.Command {
@@ -87,7 +87,7 @@ func addAgentFlags(flags *pflag.FlagSet) *agentFlags {
 	// An executor's change comes from no patch, and is always checked for tampering.
 	ofVerify := pflag.NewFlagSet("verify", pflag.ContinueOnError)
 	f.readRunFlags = addRunFlags(ofVerify, &f.checks, &f.operator)
-	ofVerify.Lookup("timeout-s").Usage = "the test command's time limit in `seconds` (default 600)"
+	ofVerify.Lookup("timeout-s").Usage = "the test command's time limit in `seconds` (default 600); the agent's is --timeout-seconds"
 	ofVerify.Lookup("base").Usage = "the trusted git `revision` (default HEAD)"
 	ofVerify.VisitAll(func(flag *pflag.Flag) {
 		if flag.Name != "strict" && flag.Name != "tamper-checks" {
@@ -116,8 +116,7 @@ func (a *app) runAgent(command *cobra.Command, f *agentFlags, args []string) err
 	if dash := f.ArgsLenAtDash(); dash >= 0 {
 		words, f.checks.Cmd = words[:dash], append([]string{}, words[dash:]...)
 	}
-	f.readRunFlags()
-	if err := errors.Join(a.typedPaths(&f.checks.Dir, f.checks.HiddenTests), f.readAction(), f.readFiles(command.Context(), strings.Join(words, " "))); err != nil {
+	if err := errors.Join(f.readRunFlags(), a.typedPaths(&f.checks.Dir, f.checks.HiddenTests), f.readAction(), f.readFiles(command.Context(), strings.Join(words, " "))); err != nil {
 		return verify.BadInput(err)
 	}
 	c := f.checks

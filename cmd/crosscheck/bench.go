@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -109,6 +110,7 @@ func (a *app) addGateFlags(flags *pflag.FlagSet, gate *bench.Gate, op *bench.Ope
 	flags.StringVar(&op.SaveBaseline, "save-baseline", "", "write a baseline to this `file`, if the run passes with no errors")
 	flags.StringVar(&op.JUnit, "junit", "", "write JUnit XML to this `file`")
 	flags.StringVar(&op.Markdown, "summary", "", "write a Markdown summary to this `file`")
+	addAlias(flags, "markdown", "summary")
 	return func(paths ...*string) (err error) {
 		gate.MinScore = ifSet(flags, "min-score", minScore)
 		for _, path := range append(paths, &gate.Baseline, &op.Out, &op.Record, &op.SaveBaseline, &op.JUnit, &op.Markdown) {
@@ -116,10 +118,9 @@ func (a *app) addGateFlags(flags *pflag.FlagSet, gate *bench.Gate, op *bench.Ope
 				return err
 			}
 		}
-		// An unset variable must not quietly turn off a part of the gate.
 		flags.Visit(func(flag *pflag.Flag) {
-			if flag.Name != "filter" && strings.Trim(flag.Value.String(), "[], ") == "" {
-				err = badInput("--%s is empty: give it a value, or leave it out", flag.Name)
+			if flag.Name != "filter" {
+				err = cmp.Or(err, refuseEmpty(flags, flag.Name))
 			}
 		})
 		return err

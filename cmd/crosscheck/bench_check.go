@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosscheck/internal/golden"
-	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/phrase"
 	"crosscheck/internal/tools"
 	"crosscheck/internal/verify"
@@ -30,10 +29,8 @@ func (a *app) benchCheckCommand() *cobra.Command {
 	a.addJSONFlag(flags)
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
-		for _, name := range []string{"goldens-dir", "base"} { // an unset variable would have other goldens checked
-			if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
-				return badInput("--%s is empty: give it a value, or leave it out", name)
-			}
+		if err := refuseEmpty(flags, "goldens-dir", "base"); err != nil {
+			return err
 		}
 		if from.Dir, err = a.typedDir(from.Dir); err != nil {
 			return err
@@ -43,11 +40,8 @@ func (a *app) benchCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.exitCode = proofs.Verdict.ExitCode(); a.asJSON {
-				printJSON(jsondoc.Encode(proofs))
-			} else {
-				printProofs(proofs)
-			}
+			a.exitCode = proofs.Verdict.ExitCode()
+			printResult(a, proofs, printProofs)
 			return nil
 		})
 	}

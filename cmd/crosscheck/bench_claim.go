@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -54,5 +55,5 @@ func claimOutputs(args []string) {
 		}
 		return "" // one that is named twice may be an input
 	}
-	_ = bench.Outputs{Out: pathOf("--out"), JUnit: pathOf("--junit"), Markdown: pathOf("--summary")}.Claim() // the run claims them again, and reports a failure
+	_ = bench.Outputs{Out: pathOf("--out"), JUnit: pathOf("--junit"), Markdown: cmp.Or(pathOf("--summary"), pathOf("--markdown"))}.Claim() // the run claims them again, and reports a failure
 }

@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"crosscheck/internal/golden"
 	"crosscheck/internal/golden/humaneval"
 	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/phrase"
@@ -49,20 +51,10 @@ func (a *app) benchImportCommand() *cobra.Command {
 		if err != nil {
 			return badInput("%s: %w", args[1], err)
 		}
-		references := 0
-		for _, draft := range drafts {
-			if !*force && draft.Clashes(dir) {
-				return badInput("%s already has a different %s, so nothing was written: choose another folder, or pass --force", dir, draft.FileName())
-			}
-			if draft.Reference != "" {
-				references++
-			}
+		if err := golden.SaveAll(dir, drafts, *force); err != nil {
+			return err
 		}
-		for _, draft := range drafts {
-			if err := draft.Save(dir); err != nil {
-				return err
-			}
-		}
+		references := len(slices.DeleteFunc(slices.Clone(drafts), func(draft golden.Draft) bool { return draft.Reference == "" }))
 		if a.asJSON {
 			printJSON(jsondoc.Encode(map[string]any{"goldens_dir": dir, "goldens": len(drafts), "with_reference": references}))
 		} else {

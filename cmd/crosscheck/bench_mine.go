@@ -9,7 +9,6 @@ import (
 
 	"crosscheck/internal/golden"
 	"crosscheck/internal/golden/mine"
-	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/phrase"
 	"crosscheck/internal/tools"
 	"crosscheck/internal/verify"
@@ -48,11 +47,8 @@ func (a *app) benchMineCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.exitCode = result.Verdict.ExitCode(); a.asJSON {
-				printJSON(jsondoc.Encode(result))
-			} else {
-				printMined(result)
-			}
+			a.exitCode = result.Verdict.ExitCode()
+			printResult(a, result, printMined)
 			return nil
 		})
 	}

@@ -9,7 +9,6 @@ import (
 
 	"crosscheck/internal/config"
 	"crosscheck/internal/doctor"
-	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/tools"
 	"crosscheck/internal/verify"
 )
@@ -32,11 +31,7 @@ func (a *app) auditIsolation(ctx context.Context, image string) error {
 		if !audit.AllEnforced {
 			a.exitCode = verify.Fail.ExitCode()
 		}
-		if a.asJSON {
-			printJSON(jsondoc.Encode(audit))
-		} else {
-			printAudit(audit)
-		}
+		printResult(a, audit, printAudit)
 		return nil
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosscheck/internal/gc"
-	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/tools"
 )
 
@@ -35,12 +34,7 @@ func (a *app) gcCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.asJSON {
-				printJSON(jsondoc.Encode(report))
-				return nil
-			}
-			printCollection(report)
-			if report.OverLimit {
+			if printResult(a, report, printCollection); report.OverLimit && !a.asJSON {
 				printField("note", fmt.Sprintf("what must be kept is over %d MB%s", *maxMB, waysToMakeRoom(report, policy)))
 			}
 			return nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -91,32 +90,20 @@ func (a *app) imagesPruneCommand() *cobra.Command {
 		Use: "prune", Short: "Remove environments that have not been used lately", Args: cobra.NoArgs,
 		Long: "Removes environments that this home has not used lately, and lists them. Each is built again when it is next needed.",
 	}
-	days := command.Flags().Uint("days", 7, "keep those used within this many days")
-	all := command.Flags().Bool("all", false, "remove every one, and the languages' images too")
-	dryRun := command.Flags().Bool("dry-run", false, "only list what would go")
+	var policy environment.PrunePolicy
+	command.Flags().UintVar(&policy.Days, "days", 7, "keep those used within this many `days`")
+	command.Flags().BoolVar(&policy.All, "all", false, "remove every one, and the languages' images too")
+	command.Flags().BoolVar(&policy.DryRun, "dry-run", false, "only list what would go")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		return a.operate(tools.Options{OnEngine: true}, func(v *verify.Verifier, progress func(string)) error {
-			images, err := v.Environments.List(command.Context())
+			images, kept, err := v.Environments.Prune(command.Context(), policy, progress)
 			if err != nil {
 				return err
 			}
-			found := len(images)
-			images = slices.DeleteFunc(images, func(image environment.Image) bool {
-				if !*all && (image.Kind == "language" || time.Since(image.LastUsed).Hours() < float64(*days)*24) {
-					return true
-				}
-				if !*dryRun {
-					if err := v.Environments.Remove(command.Context(), image.Name); err != nil {
-						progress("kept " + image.Name + ": " + err.Error())
-						return true
-					}
-				}
-				return false
-			})
 			a.printImages(images)
-			verb := map[bool]string{false: "removed", true: "would remove"}[*dryRun]
-			progress(fmt.Sprintf("%s %s, and kept %d (see --days and --all)", verb, phrase.Count(len(images), "image"), found-len(images)))
+			verb := map[bool]string{false: "removed", true: "would remove"}[policy.DryRun]
+			progress(fmt.Sprintf("%s %s, and kept %d (see --days and --all)", verb, phrase.Count(len(images), "image"), kept))
 			return nil
 		})
 	}

@@ -80,6 +80,7 @@ func (a *app) imagesExportCommand() *cobra.Command {
 		Long: "Writes images as one archive, which `images import` or `docker load` reads.\n" + whichImages,
 	}
 	output := command.Flags().StringP("output", "o", "", "the `file` to write")
+	addAlias(command.Flags(), "out", "output")
 	withImages := a.addImageChoice(command)
 	command.RunE = func(command *cobra.Command, named []string) error {
 		if *output == "" {

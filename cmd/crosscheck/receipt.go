@@ -4,11 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -119,6 +117,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: "  crosscheck receipt export latest -o verdict.tar",
 	}
 	name := command.Flags().StringP("output", "o", "", "the `file` to write, or - for stdout (default: receipt-ID.tar)")
+	addAlias(command.Flags(), "out", "output")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *name == "-" && (isTerminal(os.Stdout) || a.asJSON) {
@@ -151,24 +150,4 @@ func (a *app) exportCommand() *cobra.Command {
 		})
 	}
 	return command
-}
-
-// writeOutput leaves a whole file or none, and replaces a link without following it.
-func writeOutput(name string, write func(*os.File) error) error {
-	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return badInput("%s is not a regular file: name one", name)
-	}
-	err := os.MkdirAll(filepath.Dir(name), 0o777)
-	var temp *os.File
-	if err == nil {
-		temp, err = os.OpenFile(filepath.Join(filepath.Dir(name), ".crosscheck-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	}
-	if err != nil {
-		return badInput("write %s: %w", name, errors.Unwrap(err))
-	}
-	defer os.Remove(temp.Name())
-	if err := cmp.Or(write(temp), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), name)
 }

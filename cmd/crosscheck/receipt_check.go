@@ -49,11 +49,8 @@ func (a *app) receiptCheckCommand() *cobra.Command {
 	flags.StringArrayVar(&operator.Admit, "admit", nil, "a withheld `file`, folder or pattern that counts there, as it did for verify")
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		// An unset variable must not lift a requirement.
-		for name, value := range map[string]string{"verdict": strings.Join(want.Verdicts, ""), "tree": *tree, "commit": want.Revision, "trusted-commit": want.TrustedCommit} {
-			if flags.Changed(name) && strings.TrimSpace(value) == "" {
-				return badInput("--%s is empty: give it a value, or leave it out", name)
-			}
+		if err := refuseEmpty(flags, "verdict", "tree", "commit", "trusted-commit"); err != nil {
+			return err
 		}
 		if err := cmp.Or(want.Check(), a.locateTree(&want, *tree, args[0])); err != nil {
 			return err

@@ -71,10 +71,7 @@ func (a *app) copyReceipt(reply tools.Reply) error {
 	if err != nil {
 		return err
 	}
-	return writeOutput(a.receiptFile, func(to *os.File) error {
-		_, err := to.Write(file)
-		return err
-	})
+	return writeOutputBytes(a.receiptFile, file)
 }
 
 func printReceiptID(id *string) {

@@ -36,6 +36,8 @@ func (a *app) replayCommand() *cobra.Command {
 	flags.StringSliceVar(&filter.Calls, "call", nil, "only this call or job `id`")
 	since := flags.String("since", "", "only from this `time` on: 30s, 5m, 2h, 7d, epoch milliseconds, or a date")
 	asLines := flags.Bool("jsonl", false, "print each event as its line of JSON")
+	addAlias(flags, "json", "jsonl")
+	addAlias(flags, "session-id", "session")
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if flags.Changed("since") {

@@ -27,6 +27,7 @@ func (a *app) reportCommand() *cobra.Command {
 	flags.StringVar(&request.Receipt, "receipt", "", "a `receipt`, or latest")
 	flags.StringArrayVar(&request.Trend, "trend", nil, "add earlier runs to the trend, from a `path`: a file from bench --out, or a folder of them; repeat it for more")
 	file := flags.StringP("out", "o", "crosscheck-report.html", "the `file` to write, or - for stdout")
+	addAlias(flags, "output", "out")
 	trust.addTo(flags)
 	a.addJSONFlag(flags)
 
@@ -34,11 +35,8 @@ func (a *app) reportCommand() *cobra.Command {
 		if len(args) > 0 {
 			request.Any = args[0]
 		}
-		// An unset variable must not quietly bring the latest run.
-		for flag, name := range map[string]string{"run": request.Run, "session-id": request.Session, "receipt": request.Receipt} {
-			if flags.Changed(flag) && name == "" {
-				return badInput("--%s is empty: give it a value, or leave it out", flag)
-			}
+		if err := refuseEmpty(flags, "run", "session-id", "receipt"); err != nil {
+			return err
 		}
 		if len(args) > 0 && request.Any == "" {
 			return badInput("the name is empty: give one, or leave it out for the latest bench run")

@@ -2,17 +2,14 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"crosscheck/internal/patch"
 	"crosscheck/internal/review"
 	"crosscheck/internal/tools"
 	"crosscheck/internal/verify"
-	"crosscheck/panel"
 )
 
 func init() { commands = append(commands, (*app).reviewCommand) }
@@ -53,20 +50,15 @@ func (a *app) reviewCommand() *cobra.Command {
 	a.addCallFlags(flags, &in.Tracking)
 
 	ask := func(command *cobra.Command, args []string) (reply tools.Reply, err error) {
-		// An empty value, as from an unset variable, must not pass for the default.
-		if flags.Changed("base") && in.Base == "" {
-			return reply, badInput("--base is empty: name a branch, tag or commit")
+		if err := refuseEmpty(flags, "base"); err != nil {
+			return reply, err
 		}
 		in.Cmd, in.TimeoutS, in.MemoryMB = typedCommand(command, args), ifSet(flags, "timeout-s", timeoutS), ifSet(flags, "memory-mb", memoryMB)
 		if in.Dir, err = a.typedDir(in.Dir); err != nil {
 			return reply, err
 		}
-		if flags.Changed("patch") {
-			text, err := readInput(command.Context(), "--patch", patchFile, patch.MaxBytes)
-			if err != nil {
-				return reply, err
-			}
-			in.Patch = new(string(text))
+		if in.Patch, err = readPatchFlag(command, patchFile, "patch"); err != nil {
+			return reply, err
 		}
 		operator.Image = in.Image
 		err = a.withService(tools.Options{Dir: in.Dir, Operator: operator}, func(service *tools.Service) (err error) {
@@ -126,76 +118,4 @@ func reviewExitCode(result review.Result, gates bool) int {
 		return verify.Error.ExitCode()
 	}
 	return 0
-}
-
-type reviewed struct {
-	review.Result
-	Budget panel.BudgetReport `json:"budget"`
-}
-
-// printReview puts the verdict last, where the eye lands.
-func printReview(result reviewed, gates bool) {
-	for _, f := range result.Findings {
-		printFinding(f)
-	}
-	printField(strings.ToUpper(string(result.Verdict)), result.Summary)
-	for _, gap := range result.Gaps {
-		if !strings.Contains(result.Summary, gap) {
-			printField("gap", gap)
-		}
-	}
-	if result.Verdict == verify.Fail && !gates {
-		printField("to gate", "--fail-on reproduced makes this exit 1")
-	}
-	for _, rejected := range result.Rejected {
-		printField("rejected", rejected.String())
-	}
-	for _, reviewer := range result.Panel {
-		if reviewer.Error == "" {
-			printField("reviewer", reviewer.String())
-		}
-	}
-	var leftOut []string
-	for _, left := range result.LeftOut {
-		leftOut = append(leftOut, left.File+": "+left.Reason)
-	}
-	printNames("not shown", leftOut)
-	printNames("withheld", result.Withheld)
-	printNotices(nil, result.Notices)
-	printIsolation(result.Isolation)
-	if result.ChangedFiles > 0 {
-		printChange(result.TrustedCommit, result.ChangedFiles)
-	}
-	if result.Budget.ProviderCalls > 0 {
-		printField("spent", describeSpending(result.Budget))
-	}
-	for _, note := range result.Notes {
-		printField("note", note)
-	}
-	if result.Verdict == verify.Pass || result.Verdict == verify.Fail {
-		printField("caveat", result.ScopeCaveat)
-	}
-}
-
-func printFinding(f review.Finding) {
-	fmt.Printf("%s, %s: %s\n", strings.ToUpper(f.Status.Label()), f.Severity, quoteLines(f.String()+"\n"+f.Title+"\n"+f.Detail, "  "))
-	printField("  because", f.Reason)
-	for _, report := range f.FoundBy {
-		words := report.Name()
-		if report.Title != f.Title || report.Status != f.Status || report.Severity != f.Severity {
-			words += fmt.Sprintf(" (%s, %s): %s", report.Status.Label(), report.Severity, report.Title)
-		}
-		printField("  found by", words)
-	}
-	if f.Status == review.Reproduced {
-		printField("  failure", f.Failure)
-		printField("  test", f.TestPath+"\n"+f.TestCode)
-	}
-	if f.Fix != "" {
-		printField("  fix", "with which the test passes\n"+f.Fix)
-	}
-	for _, receipt := range f.Receipts {
-		printField("  receipt", fmt.Sprintf("%.12s (%s)", receipt.ID, strings.ReplaceAll(receipt.On, "_", " ")))
-	}
-	fmt.Println()
 }

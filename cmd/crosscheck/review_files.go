@@ -105,11 +105,7 @@ func (files reviewFiles) write(result review.Result) (ok bool) {
 		if content == nil {
 			continue
 		}
-		err := writeOutput(file.flag.Value.String(), func(to *os.File) error {
-			_, err := to.Write(content)
-			return err
-		})
-		if err != nil {
+		if err := writeOutputBytes(file.flag.Value.String(), content); err != nil {
 			warn(fmt.Sprintf("--%s was not written: %v", file.flag.Name, err))
 			ok = false
 		}

@@ -46,7 +46,7 @@ func (d *Dispatcher) newCall(in Input, operator Operator) (c *call, err error) {
 		return nil, verify.BadInput(err)
 	}
 	if in.Verify != nil && c.host.Role != agentspec.Execution {
-		return nil, invalid("only an executor's change is tested: give the role execution, or leave out how to verify")
+		return nil, invalid("only an executor's change is tested: give the role execution, or leave out how to verify (the agent's own time limit is timeout_seconds)")
 	}
 	return c, nil
 }

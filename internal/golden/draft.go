@@ -81,8 +81,22 @@ func (d Draft) Check(ctx context.Context, v *verify.Verifier, dir string, progre
 	return g.Check(ctx, progress)
 }
 
-// Clashes reports whether dir has a file of the draft's name with other content.
-func (d Draft) Clashes(dir string) bool {
+// SaveAll writes none of the drafts if one would replace a different file, unless that is allowed.
+func SaveAll(dir string, drafts []Draft, replace bool) error {
+	for _, d := range drafts {
+		if !replace && d.clashes(dir) {
+			return invalid("%s already has a different %s, so nothing was written: choose another folder, or pass --force", dir, d.FileName())
+		}
+	}
+	for _, d := range drafts {
+		if err := d.Save(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d Draft) clashes(dir string) bool {
 	old, err := os.ReadFile(filepath.Join(dir, d.FileName()))
 	return err == nil && !bytes.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), d.Encode())
 }
