@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosscheck/internal/claims"
+	"crosscheck/internal/phrase"
 	"crosscheck/internal/tools"
 )
 
@@ -114,9 +115,5 @@ func printClaim(c claims.Claim, neighbours []claims.Neighbour) {
 // claimLine fits a text in a table's cell.
 func claimLine(text string) string {
 	const width = 90
-	chars := []rune(strings.Join(strings.Fields(text), " "))
-	if len(chars) > width {
-		chars = append(chars[:width-1], '…')
-	}
-	return string(chars)
+	return phrase.Shortened(phrase.OneLine(text), width)
 }

@@ -11,6 +11,7 @@ import (
 
 	"crosscheck/internal/config"
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/phrase"
 	"crosscheck/internal/redact"
 	"crosscheck/internal/verify"
 )
@@ -124,7 +125,7 @@ func showConfig(keys []string) error {
 	if err := json.Indent(&indented, jsondoc.Rewrite(doc, func(_ jsondoc.Path, text string) string { return hide(text) }), "", "  "); err != nil {
 		return err
 	}
-	fmt.Println(inert(hide(indented.String()))) // again, for a key in the place of a name
+	fmt.Println(phrase.Inert(hide(indented.String()))) // again, for a key in the place of a name
 	return nil
 }
 

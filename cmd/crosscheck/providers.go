@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosscheck/internal/config"
+	"crosscheck/internal/phrase"
 	"crosscheck/internal/tools"
 	"crosscheck/panel"
 )
@@ -114,5 +115,5 @@ func printProviders(list struct {
 		rows = append(rows, []string{provider.Name, *cmp.Or(provider.Model, new("-")), state})
 	}
 	printTable(rows)
-	fmt.Println("\n" + inert(list.UsageHint))
+	fmt.Println("\n" + phrase.Inert(list.UsageHint))
 }

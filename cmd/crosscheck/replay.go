@@ -53,7 +53,7 @@ func (a *app) replayCommand() *cobra.Command {
 		out := bufio.NewWriter(os.Stdout)
 		summary, err := log.Replay(command.Context(), filter, int(*tail), func(event replay.Event) (err error) {
 			if *asLines {
-				_, err = fmt.Fprintln(out, inert(event.JSON()))
+				_, err = fmt.Fprintln(out, phrase.Inert(event.JSON()))
 			} else {
 				_, err = fmt.Fprintln(out, event)
 			}

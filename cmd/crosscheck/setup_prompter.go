@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"crosscheck/internal/phrase"
 )
 
 // A prompter holds the terminal in raw mode until it is closed, so that not even
@@ -40,13 +42,13 @@ func (p *prompter) close() {
 	fmt.Fprintln(os.Stderr)
 }
 
-func (p *prompter) say(text string) { fmt.Fprintln(p.terminal, inert(text)) }
+func (p *prompter) say(text string) { fmt.Fprintln(p.terminal, phrase.Inert(text)) }
 
 func (p *prompter) ask(question, suggested string) (string, error) {
 	if suggested != "" {
 		question += " [" + suggested + "]"
 	}
-	p.terminal.SetPrompt(inert(question) + ": ")
+	p.terminal.SetPrompt(phrase.Inert(question) + ": ")
 	answer, err := p.read(p.terminal.ReadLine)
 	return cmp.Or(answer, suggested), err
 }

@@ -7,34 +7,17 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"golang.org/x/term"
 
-	"crosscheck/internal/lazy"
+	"crosscheck/internal/phrase"
 )
-
-var colourCode = lazy.Regexp("\x1b\\[[0-9;]*m")
-
-// inert spells out the characters with which text could redraw a terminal or
-// reorder itself. JSON stays valid, and means the same.
-func inert(text string) string {
-	var out strings.Builder
-	for _, c := range text {
-		if c != '\n' && c != '\t' && unicode.In(c, unicode.Cc, unicode.Bidi_Control) {
-			fmt.Fprintf(&out, `\u%04x`, c)
-		} else {
-			out.WriteRune(c)
-		}
-	}
-	return out.String()
-}
 
 // quoteLines marks every line after the first, so that none can pass for a
 // verdict of ours, or for a command to a CI runner.
 func quoteLines(text, margin string) string {
-	text = colourCode.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
-	return strings.ReplaceAll(inert(strings.TrimRight(text, "\n")), "\n", "\n"+margin+"| ")
+	text = phrase.Uncoloured(strings.ReplaceAll(text, "\r\n", "\n"))
+	return strings.ReplaceAll(phrase.Inert(strings.TrimRight(text, "\n")), "\n", "\n"+margin+"| ")
 }
 
 func warn(message string) { fmt.Fprintln(os.Stderr, "crosscheck: "+quoteLines(message, "  ")) }
@@ -62,7 +45,7 @@ func printQuoted(title, text string) {
 // printExact is for text that a program will read, unless a person is.
 func printExact(text string) {
 	if isTerminal(os.Stdout) {
-		text = inert(text)
+		text = phrase.Inert(text)
 	}
 	fmt.Print(text)
 }
@@ -72,7 +55,7 @@ func printJSON(doc []byte) {
 	if isTerminal(os.Stdout) && json.Indent(&indented, doc, "", "  ") == nil {
 		doc = indented.Bytes()
 	}
-	fmt.Println(inert(string(doc)))
+	fmt.Println(phrase.Inert(string(doc)))
 }
 
 func printTable(rows [][]string) {
@@ -84,3 +67,5 @@ func printTable(rows [][]string) {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func inert(text string) string { return phrase.Inert(text) }

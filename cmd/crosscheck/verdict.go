@@ -8,7 +8,7 @@ import (
 	"crosscheck/internal/lazy"
 	"crosscheck/internal/notice"
 	"crosscheck/internal/phrase"
-	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 	"crosscheck/internal/verify"
 	"crosscheck/sandbox"
 )
@@ -67,7 +67,7 @@ func waiverFlags(paths []string) string {
 	flags := make([]string, len(paths))
 	for i, name := range paths {
 		if !plainWord.MatchString(name) {
-			name = project.Quote(name)
+			name = shell.Quote(name)
 		}
 		flags[i] = "--accept-test-changes=" + name
 	}
@@ -109,18 +109,10 @@ func printSuites(suites []verify.Suite) {
 	}
 }
 
-func printIsolation(isolation *sandbox.Isolation) {
-	if isolation == nil {
-		return
+func printIsolation(i *sandbox.Isolation) {
+	if i != nil {
+		printField("sandbox", phrase.Isolation(i.Backend, i.Runtime, i.Image, i.Unenforced))
 	}
-	text := fmt.Sprintf("%s (%s)", isolation.Backend, isolation.Runtime)
-	if isolation.Image != "" {
-		text += ", image " + isolation.Image
-	}
-	if len(isolation.Unenforced) > 0 {
-		text += "; not enforced: " + strings.Join(isolation.Unenforced, ", ")
-	}
-	printField("sandbox", text)
 }
 
 func printChange(commit *string, changedFiles int) {

@@ -1,20 +1,15 @@
 package agent
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"crosscheck/internal/agentspec"
 	"crosscheck/internal/consult"
 	"crosscheck/internal/patch"
-	"crosscheck/internal/phrase"
 )
 
-const (
-	maxQuotedBytes = 200 << 10
-	namesListed    = 30
-)
+const maxQuotedBytes = 200 << 10
 
 const protocol = `You are a delegate: another agent has handed you one assignment, and no person is attached. ` +
 	`Never hand it on through crosscheck, cross-agent or another agent's CLI, which would be refused.
@@ -100,8 +95,8 @@ func (r *round) uncommitted() (changes []patch.Change) {
 	trusted, paths, _ := r.project.Difference(patch.Applied{}) // what a partial clone lacks fails below
 	keptBack := secretsIn(r.project.Snapshot)
 	for _, name := range paths {
-		old, oldErr := readOrNil(trusted, name)
-		now, nowErr := readOrNil(r.project.Snapshot, name)
+		old, oldErr := patch.ReadIfPresent(trusted, name)
+		now, nowErr := patch.ReadIfPresent(r.project.Snapshot, name)
 		secret := slices.Contains(keptBack, name) || old != nil && r.project.LooksSecret(name, old.Data)
 		if oldErr == nil && nowErr == nil && !secret {
 			changes = append(changes, patch.Change{Path: name, Old: r.scrubbed(old), New: r.scrubbed(now)})
@@ -117,13 +112,3 @@ func (r *round) scrubbed(f *patch.File) *patch.File {
 	}
 	return &patch.File{Mode: f.Mode, Data: []byte(r.Redactor.Keys(string(f.Data)))}
 }
-
-// clip keeps both ends of a long text.
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s [%d bytes left out] %s", text[:most/2], len(text)-most, text[len(text)-most/2:]), "")
-}
-
-func listOf(names []string) string { return phrase.List(names, namesListed) }

@@ -57,7 +57,7 @@ func (l *Launcher) lay(ctx context.Context, dir string, s *workspace.Snapshot, o
 			links[file.Path] = string(data)
 		default:
 			err = writeFile(root, file, io.TeeReader(content, sum))
-			laid[file.Path] = mark(file.Mode, fmt.Sprintf("%x", sum.Sum(nil)))
+			laid[file.Path] = workspace.Mark(file.Mode, fmt.Sprintf("%x", sum.Sum(nil)))
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("copy the project to %s: %w", dir, err)

@@ -120,7 +120,7 @@ func (r *round) collectInPlace(ctx context.Context) ([]patch.Change, error) {
 	}
 	var owed []string
 	for name, mark := range r.desk.Owed {
-		if file, err := readOrNil(after, name); err != nil || markOf(file) != mark {
+		if file, err := patch.ReadIfPresent(after, name); err != nil || markOf(file) != mark {
 			owed = append(owed, name)
 		}
 	}

@@ -46,25 +46,11 @@ type memory struct {
 // A version is a file as a session left it, or nil if it deleted it.
 type version struct{ File *patch.File }
 
-func mark(mode fs.FileMode, sum string) string { return mode.String() + sum }
-
 func markOf(f *patch.File) string {
 	if f == nil {
 		return ""
 	}
-	return mark(f.Mode, fmt.Sprintf("%x", sha256.Sum256(f.Data)))
-}
-
-func marksOf(s *workspace.Snapshot) (marks, error) {
-	all := make(marks, len(s.Files))
-	for i, file := range s.Files {
-		sum, err := s.Sum(i)
-		if err != nil {
-			return nil, err
-		}
-		all[file.Path] = mark(file.Mode, sum)
-	}
-	return all, nil
+	return workspace.Mark(f.Mode, fmt.Sprintf("%x", sha256.Sum256(f.Data)))
 }
 
 func loadMemory(dir string) (m memory, err error) {
@@ -136,7 +122,7 @@ func (d *desk) readBack(ctx context.Context) (edits map[string]version, withheld
 
 // editsIn returns the files of after that are not as they were, less those that it withholds.
 func editsIn(after *workspace.Snapshot, before marks) (map[string]version, error) {
-	now, err := marksOf(after)
+	now, err := after.Marks()
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +131,7 @@ func editsIn(after *workspace.Snapshot, before marks) (map[string]version, error
 		if withheldBy(after, name) {
 			continue
 		}
-		file, err := readOrNil(after, name)
+		file, err := patch.ReadIfPresent(after, name)
 		if err != nil {
 			return nil, err
 		}
@@ -161,12 +147,4 @@ func editsIn(after *workspace.Snapshot, before marks) (map[string]version, error
 
 func withheldBy(s *workspace.Snapshot, name string) bool {
 	return slices.ContainsFunc(s.Withheld, func(withheld string) bool { return project.Within(withheld, name) })
-}
-
-func readOrNil(tree patch.Tree, name string) (*patch.File, error) {
-	file, err := tree.Read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return &file, err
 }

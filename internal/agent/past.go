@@ -26,7 +26,7 @@ type past struct {
 
 // recall brings m up to the project as it is now, and returns the session's changes to lay over that.
 func (r *round) recall(m *memory, setAside func(string, *patch.File) error) (over map[string]*patch.File, err error) {
-	now, err := marksOf(r.project.Snapshot)
+	now, err := r.project.Snapshot.Marks()
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (r *round) assignmentsSoFar() string {
 // changesOf sets versions against the project. It leaves out the paths that may not be read there.
 func (r *round) changesOf(versions map[string]version) (changes []patch.Change, unreadable []string) {
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
-		if old, err := readOrNil(r.project.Snapshot, name); err != nil {
+		if old, err := patch.ReadIfPresent(r.project.Snapshot, name); err != nil {
 			unreadable = append(unreadable, name)
 		} else {
 			changes = append(changes, patch.Change{Path: name, Old: old, New: versions[name].File})

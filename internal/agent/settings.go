@@ -160,7 +160,7 @@ func (r *round) trustSettings(over map[string]*patch.File, seen marks) (reset []
 	names = slices.DeleteFunc(names, func(name string) bool { return !covered(name) })
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		file, err := readOrNil(trusted, name)
+		file, err := patch.ReadIfPresent(trusted, name)
 		if err != nil || !r.trustsSettings() {
 			file = nil
 		}

@@ -75,7 +75,7 @@ func (r *ruling) leader() string {
 	if len(r.Ranking) == 1 {
 		verb = "scores"
 	} else if len(level) > 1 {
-		verb = "ties with " + Listed(level[1:]) + " at"
+		verb = "ties with " + listed(level[1:]) + " at"
 	}
 	return fmt.Sprintf("%s %s %.3f on %s", best.Provider, verb, best.Score, phrase.Count(r.GoldensRun, "golden"))
 }
@@ -135,10 +135,10 @@ func (r *ruling) holdTo(b *baseline) {
 		c := was.compare(name, now.Details, r.Tolerance)
 		report.Compared = append(report.Compared, c)
 		if c.Dropped {
-			r.failures = append(r.failures, fmt.Sprintf("%s dropped from %.3f to %.3f, beyond the tolerance of %g; turned: %s", name, c.Was, c.Now, r.Tolerance, Listed(c.Turned)))
+			r.failures = append(r.failures, fmt.Sprintf("%s dropped from %.3f to %.3f, beyond the tolerance of %g; turned: %s", name, c.Was, c.Now, r.Tolerance, listed(c.Turned)))
 		}
 		if c.Missing != nil {
-			r.failures = append(r.failures, fmt.Sprintf("the baseline of %s has %s that the run lacks: %s", name, phrase.Count(len(c.Missing), "golden"), Listed(c.Missing)))
+			r.failures = append(r.failures, fmt.Sprintf("the baseline of %s has %s that the run lacks: %s", name, phrase.Count(len(c.Missing), "golden"), listed(c.Missing)))
 		} else if c.Goldens == 0 && now.Passed+now.Failed > 0 {
 			r.errors = append(r.errors, fmt.Sprintf("no golden of %s was judged both in the baseline and now", name))
 		}

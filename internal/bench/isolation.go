@@ -2,8 +2,8 @@ package bench
 
 import (
 	"slices"
-	"strings"
 
+	"crosscheck/internal/phrase"
 	"crosscheck/sandbox"
 )
 
@@ -21,13 +21,7 @@ func isolationOf(job *sandbox.Isolation) *Isolation {
 	return &Isolation{job.Backend, job.Runtime, job.Unenforced}
 }
 
-func (i Isolation) String() string {
-	text := i.Backend + " (" + i.Runtime + ")"
-	if len(i.Unenforced) > 0 {
-		text += "; not enforced: " + strings.Join(i.Unenforced, ", ")
-	}
-	return text
-}
+func (i Isolation) String() string { return phrase.Isolation(i.Backend, i.Runtime, "", i.Unenforced) }
 
 func (r *Result) addIsolation(trials []Trial) {
 	for _, trial := range trials {

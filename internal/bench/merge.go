@@ -98,7 +98,7 @@ func (m *merger) checkShards() error {
 		}
 	}
 	if missing != nil {
-		return fmt.Errorf("the run is missing %s: %s (check that every job ran, and kept its --out file)", phrase.Count(len(missing), "shard"), Listed(missing))
+		return fmt.Errorf("the run is missing %s: %s (check that every job ran, and kept its --out file)", phrase.Count(len(missing), "shard"), listed(missing))
 	}
 	slices.SortFunc(m.shards, func(a, b *Run) int { return a.Shard.Index - b.Shard.Index })
 	return nil

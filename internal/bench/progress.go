@@ -28,7 +28,7 @@ type Progress struct {
 
 // Outlook is the time left, and the cost so far.
 func (p Progress) Outlook() string {
-	text := Dollars(&p.CostUSD) + " so far"
+	text := dollars(&p.CostUSD) + " so far"
 	if p.CostUnknown && p.CostUSD == 0 {
 		text = "cost unknown"
 	} else if p.CostUnknown {

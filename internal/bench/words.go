@@ -20,11 +20,11 @@ func clip(text string, most int) string {
 	return string(chars[:most/2]) + " [...] " + string(chars[len(chars)-most/2:])
 }
 
-// Listed joins the first few names, and counts the rest.
-func Listed(names []string) string { return phrase.List(names, maxNamesListed) }
+// listed joins the first few names, and counts the rest.
+func listed(names []string) string { return phrase.List(names, maxNamesListed) }
 
-// Dollars spells a cost that may be unknown.
-func Dollars(usd *float64) string {
+// dollars spells a cost that may be unknown.
+func dollars(usd *float64) string {
 	if usd == nil {
 		return "unknown"
 	}
@@ -52,7 +52,7 @@ func (r Result) Scoreboard() [][]string {
 		if s.Latency != nil {
 			median, p95 = fmt.Sprint(s.Latency.Median), fmt.Sprint(s.Latency.P95)
 		}
-		row := []string{rank.Provider, s.Model, score, interval, fmt.Sprint(s.Passed), fmt.Sprint(s.Failed), fmt.Sprint(s.Errored), Dollars(s.CostUSD), median, p95, best}
+		row := []string{rank.Provider, s.Model, score, interval, fmt.Sprint(s.Passed), fmt.Sprint(s.Failed), fmt.Sprint(s.Errored), dollars(s.CostUSD), median, p95, best}
 		table = append(table, row[:len(headings)])
 	}
 	return table
@@ -68,9 +68,9 @@ func (r Result) Findings() (findings [][2]string) {
 	if len(r.ProvidersUsed) > 1 && r.Panel != nil {
 		add("together", "%d of %s solved", r.Panel.Solved, phrase.Count(r.GoldensRun, "golden"))
 		if c := r.Panel.Cheapest; c != nil && c.Unpriced == nil {
-			add("cheapest", "%s, for %s", strings.Join(c.Providers, " + "), Dollars(c.CostUSD))
+			add("cheapest", "%s, for %s", strings.Join(c.Providers, " + "), dollars(c.CostUSD))
 		} else if c != nil {
-			add("cheapest", "%s, as far as is known: there is no cost for %s", strings.Join(c.Providers, " + "), Listed(c.Unpriced))
+			add("cheapest", "%s, as far as is known: there is no cost for %s", strings.Join(c.Providers, " + "), listed(c.Unpriced))
 		}
 	}
 	if r.Gate != nil {
@@ -79,7 +79,7 @@ func (r Result) Findings() (findings [][2]string) {
 				add("baseline", "%s: %.3f then, %.3f now, on %s, with a tolerance of %g", c.Provider, c.Was, c.Now, phrase.Count(c.Goldens, "golden"), *r.Gate.Tolerance)
 			}
 			if c.Turned != nil {
-				add("turned", "%s: %s", c.Provider, Listed(c.Turned))
+				add("turned", "%s: %s", c.Provider, listed(c.Turned))
 			}
 		}
 	}

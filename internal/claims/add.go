@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"crosscheck/internal/phrase"
+	"crosscheck/internal/snapshots"
 	"crosscheck/internal/store"
 )
 
@@ -70,7 +72,7 @@ func (g *Graph) cleanDraft(d Draft) Draft {
 		link := &d.Links[i]
 		link.Quote = g.clean(link.Quote, maxQuoteChars)
 		link.Holds = link.Holds && (link.Kind == Receipt || link.Quote != "") // every page contains the empty quote
-		if len(link.Hash) != 2*sha256.Size || strings.Trim(link.Hash, "0123456789abcdef") != "" {
+		if !snapshots.IsHash(link.Hash) {
 			link.Hash = "" // a source that a model made up
 		}
 	}
@@ -86,11 +88,7 @@ func (g *Graph) cleanCitations(citations []string) (cleaned []string) {
 
 // clean redacts before it cuts, so that no half of a secret is left.
 func (g *Graph) clean(text string, maxChars int) string {
-	chars := []rune(strings.TrimSpace(g.Redact(strings.ReplaceAll(text, "\x00", "\uFFFD"))))
-	if len(chars) > maxChars {
-		chars = append(chars[:maxChars-1], '…')
-	}
-	return string(chars)
+	return phrase.Shortened(strings.TrimSpace(g.Redact(strings.ReplaceAll(text, "\x00", "\uFFFD"))), maxChars)
 }
 
 // A writer adds to one session, within a transaction.
@@ -139,7 +137,7 @@ func (w writer) adoptOlder() error {
 		id int64
 		Draft
 	}
-	rows, err := collect(w.tx, func(row *sql.Rows, o *older) error { return row.Scan(&o.id, &o.Text, &o.Provider, &o.Kind) },
+	rows, err := store.Collect(w.tx, func(row *sql.Rows, o *older) error { return row.Scan(&o.id, &o.Text, &o.Provider, &o.Kind) },
 		`SELECT id, COALESCE(text, ''), COALESCE(provider, ''), COALESCE(kind, '') FROM claims WHERE session_id = ?1 AND id > COALESCE(
 			(SELECT id FROM claims CROSS JOIN claim_details ON claim_id = id WHERE session_id = ?1 ORDER BY id DESC LIMIT 1), 0)`, w.session)
 	for _, o := range rows {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"crosscheck/internal/store"
 )
 
 const mergeAt = 0.7
@@ -53,7 +55,7 @@ func (w writer) alike(text string) (ids []int64, err error) {
 		id    int64
 		score float64
 	}
-	compared, err := collect(w.tx, func(row *sql.Rows, s *scored) error {
+	compared, err := store.Collect(w.tx, func(row *sql.Rows, s *scored) error {
 		var other string
 		err := row.Scan(&s.id, &other)
 		s.score = jaccard(words, w.words(other))
@@ -70,7 +72,7 @@ func (w writer) alike(text string) (ids []int64, err error) {
 
 // candidates returns the claims that may share enough of the words.
 func (w writer) candidates(words []int64) ([]int64, error) {
-	users, err := collect(w.tx, func(row *sql.Rows, ids *[]int64) error {
+	users, err := store.Collect(w.tx, func(row *sql.Rows, ids *[]int64) error {
 		var list []byte
 		if err := row.Scan(&list); err != nil {
 			return err

@@ -9,6 +9,8 @@ package claims
 import (
 	"database/sql"
 	"errors"
+
+	"crosscheck/internal/store"
 )
 
 // A Kind is the part that a claim played.
@@ -105,9 +107,9 @@ func (g *Graph) Totals() (claims, links int, err error) {
 func (g *Graph) Linked() (snapshots, receipts []string, err error) {
 	const query = `SELECT DISTINCT hash FROM claim_evidence WHERE kind = ? AND hash != '' ORDER BY hash`
 	scan := func(row *sql.Rows, hash *string) error { return row.Scan(hash) }
-	if snapshots, err = collect(g.db, scan, query, Snapshot); err != nil {
+	if snapshots, err = store.Collect(g.db, scan, query, Snapshot); err != nil {
 		return nil, nil, err
 	}
-	receipts, err = collect(g.db, scan, query, Receipt)
+	receipts, err = store.Collect(g.db, scan, query, Receipt)
 	return snapshots, receipts, err
 }

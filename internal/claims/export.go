@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"crosscheck/internal/phrase"
+	"crosscheck/internal/store"
 )
 
 const (
@@ -24,12 +27,13 @@ type Export struct {
 func (g *Graph) Export(session string) (e Export, err error) {
 	e = Export{Version: exportVersion, SessionID: session}
 	// Edges come first, so that another process cannot add one whose claims were not read.
-	e.Edges, err = collect(g.db, scanRelation, `SELECT src_id, l.kind, dst_id FROM claims a
+	e.Edges, err = store.Collect(g.db, scanRelation, `SELECT src_id, l.kind, dst_id FROM claims a
 		CROSS JOIN claim_links l ON src_id = a.id CROSS JOIN claims b ON b.id = dst_id
 		WHERE a.session_id = ?1 AND b.session_id = ?1 ORDER BY l.id`, session)
 	if err != nil {
 		return e, err
 	}
+	e.Edges = orEmpty(e.Edges)
 	e.Claims, err = g.read(claimsTable+` WHERE c.session_id = ? ORDER BY c.id`, session)
 	return e, err
 }
@@ -64,10 +68,7 @@ func spaced(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 // label writes as an entity all that Mermaid, its Markdown or HTML could act on.
 func label(text string) string {
-	chars := []rune(strings.Join(strings.Fields(text), " "))
-	if len(chars) > maxLabelChars {
-		chars = append(chars[:maxLabelChars-1], '…')
-	}
+	chars := []rune(phrase.Shortened(phrase.OneLine(text), maxLabelChars))
 	var out strings.Builder
 	for i, c := range chars {
 		switch {

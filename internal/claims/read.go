@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"crosscheck/internal/store"
 )
 
 // ErrNoClaim means that no claim has the id.
@@ -103,7 +105,7 @@ func (g *Graph) Neighbours(id int64, offset, limit int) (page []Neighbour, total
 	if err := g.db.QueryRow(`SELECT COUNT(*) `+from, id).Scan(&total); err != nil {
 		return nil, 0, err
 	}
-	edges, err := collect(g.db, scanRelation, `SELECT src_id, l.kind, dst_id `+from+` ORDER BY l.kind != 'attacks', l.id LIMIT ?2 OFFSET ?3`, id, limit, offset)
+	edges, err := store.Collect(g.db, scanRelation, `SELECT src_id, l.kind, dst_id `+from+` ORDER BY l.kind != 'attacks', l.id LIMIT ?2 OFFSET ?3`, id, limit, offset)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -124,7 +126,7 @@ func (g *Graph) Neighbours(id int64, offset, limit int) (page []Neighbour, total
 func scanRelation(row *sql.Rows, r *Relation) error { return row.Scan(&r.From, &r.Kind, &r.To) }
 
 func (g *Graph) read(from string, args ...any) ([]Claim, error) {
-	claims, err := collect(g.db, func(row *sql.Rows, c *Claim) error {
+	claims, err := store.Collect(g.db, func(row *sql.Rows, c *Claim) error {
 		var citations string
 		err := row.Scan(&c.ID, &c.SessionID, &c.Kind, &c.Provider, &c.Text, &c.Confidence, &citations, &c.CreatedAt)
 		c.Citations = parseCitations(citations)
@@ -141,7 +143,7 @@ func (g *Graph) read(from string, args ...any) ([]Claim, error) {
 			c.Citations[j] = g.Redact(citation)
 		}
 	}
-	return claims, g.weigh(claims)
+	return orEmpty(claims), g.weigh(claims)
 }
 
 // parseCitations keeps anything but a list of strings as one citation.

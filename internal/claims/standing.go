@@ -3,6 +3,8 @@ package claims
 import (
 	"database/sql"
 	"slices"
+
+	"crosscheck/internal/store"
 )
 
 // A Standing is how well a claim is backed. None says that it is false.
@@ -47,7 +49,7 @@ func (g *Graph) weigh(claims []Claim) error {
 		claim int64
 		Link
 	}
-	links, err := collect(g.db, func(row *sql.Rows, s *stored) error { return row.Scan(&s.claim, &s.Kind, &s.Hash, &s.Quote, &s.Holds) },
+	links, err := store.Collect(g.db, func(row *sql.Rows, s *stored) error { return row.Scan(&s.claim, &s.Kind, &s.Hash, &s.Quote, &s.Holds) },
 		`SELECT claim_id, kind, hash, quote, holds FROM claim_evidence WHERE claim_id IN (SELECT value FROM json_each(?)) ORDER BY holds DESC, rowid`, jsonList(ids))
 	if err != nil {
 		return err

@@ -42,3 +42,12 @@ func Fenced(label, text string) string {
 	fence := strings.Repeat("`", longest+1)
 	return fmt.Sprintf("%s\n%s\n%s\n%s\n\n", label, fence, strings.TrimSuffix(text, "\n"), fence)
 }
+
+// Listing is [Fenced] for the first most lines, and counts the rest.
+func Listing(label string, lines []string, most int) string {
+	text := strings.Join(lines[:min(len(lines), most)], "\n")
+	if more := len(lines) - most; more > 0 {
+		text += fmt.Sprintf("\n(and %d more)", more)
+	}
+	return Fenced(label, text)
+}

@@ -78,13 +78,7 @@ func combined(first, repair panel.Answer) panel.Answer {
 	}
 	both.CacheHit = first.CacheHit && repair.CacheHit
 	both.ElapsedMS, both.Attempts = first.ElapsedMS+repair.ElapsedMS, first.Attempts+repair.Attempts
-	both.Tokens, both.CostUSD = nil, nil
-	if a, b := first.Tokens, repair.Tokens; a != nil && b != nil {
-		both.Tokens = &panel.Tokens{Input: a.Input + b.Input, Output: a.Output + b.Output}
-	}
-	if a, b := first.CostUSD, repair.CostUSD; a != nil && b != nil {
-		both.CostUSD = new(*a + *b)
-	}
+	both.Tokens, both.CostUSD = AddTokens(first.Tokens, repair.Tokens), AddCost(first.CostUSD, repair.CostUSD)
 	return both
 }
 

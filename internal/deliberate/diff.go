@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"slices"
 	"strings"
 
 	"crosscheck/internal/excerpt"
@@ -99,40 +97,22 @@ func (s *sitting) sides(ctx context.Context, dir, revisions string) (before, aft
 	return before, after, paths, err
 }
 
-func differing(before, after *workspace.Snapshot) (paths []string, err error) {
-	versions := map[string][2]string{}
-	for side, snapshot := range []*workspace.Snapshot{before, after} {
-		for i, file := range snapshot.Files {
-			sum, err := snapshot.Sum(i)
-			if err != nil {
-				return nil, err
-			}
-			both := versions[file.Path]
-			both[side] = file.Mode.String() + sum
-			versions[file.Path] = both
-		}
-	}
-	for name, both := range versions {
-		if both[0] != both[1] {
-			paths = append(paths, name)
-		}
-	}
-	slices.Sort(paths)
-	return paths, nil
+func differing(before, after *workspace.Snapshot) ([]string, error) {
+	old, oldErr := before.Marks()
+	now, nowErr := after.Marks()
+	return workspace.Differing(old, now), cmp.Or(oldErr, nowErr)
 }
 
 // version is nil if the file is absent. Credentials are hidden in the whole file,
 // since a hunk may hold too little of one to tell.
 func (s *sitting) version(snapshot *workspace.Snapshot, name string) (*patch.File, error) {
-	file, err := snapshot.Read(name)
+	file, err := patch.ReadIfPresent(snapshot, name)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
+	case file == nil:
 		return nil, err
 	case len(file.Data) > maxDiffedBytes || excerpt.IsBinary(file.Data):
 		return nil, errors.New("not text to show")
 	}
 	file.Data = []byte(s.Scrub(string(bytes.ToValidUTF8(file.Data, []byte("\uFFFD")))))
-	return &file, nil
+	return file, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"crosscheck/internal/project"
 	"crosscheck/internal/solve"
-	"crosscheck/internal/verify"
 	"crosscheck/sandbox"
 )
 
@@ -27,7 +26,7 @@ func (p *problem) probe(ctx context.Context) error {
 	}
 	key := [3]string{v.Image, project.LanguageOf(v.Cmd), program} // the language chooses the default image
 	once, _ := p.probes.LoadOrStore(key, sync.OnceValue(func() error {
-		job, err := p.verifier.Plan(verify.Command{Argv: v.Cmd, Image: v.Image, TimeoutS: v.TimeoutS, MemoryMB: v.MemoryMB}, solve.ShellTimeoutS, solve.ShellMemoryMB)
+		job, err := p.verifier.Plan(v.Command(), solve.ShellTimeoutS, solve.ShellMemoryMB)
 		if err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func (l *loader) newProblem(ctx context.Context, doc document) (p *problem, err 
 		return nil, errors.New("verifiers is for confer and review: args.verifier judges a solve golden, so remove it")
 	}
 	v := in.Verifier
-	if _, err := l.verifier.Plan(verify.Command{Argv: v.Cmd, Image: v.Image, TimeoutS: v.TimeoutS, MemoryMB: v.MemoryMB}, l.verifier.Settings.TimeoutS, l.verifier.Settings.MaxMemoryMB); err != nil {
+	if _, err := l.verifier.Plan(v.Command(), l.verifier.Settings.TimeoutS, l.verifier.Settings.MaxMemoryMB); err != nil {
 		return nil, fmt.Errorf("args.verifier: %w", err)
 	}
 	if err := checkPaths(in); err != nil {

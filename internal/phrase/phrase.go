@@ -15,9 +15,12 @@ func List(names []string, most int) string {
 }
 
 // Count gives n with its noun, whose plural has to be the regular one.
-func Count(n int, noun string) string {
+func Count(n int, noun string) string { return fmt.Sprintf("%d %s", n, Noun(n, noun)) }
+
+// Noun is [Count] without the number.
+func Noun(n int, noun string) string {
 	if n != 1 {
-		noun += "s"
+		return noun + "s"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return noun
 }

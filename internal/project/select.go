@@ -13,16 +13,16 @@ func InScope(suites []Suite, dir string) []Suite {
 	if len(scope) == 0 {
 		scope = innermost(suites, dir)
 	}
-	if slices.ContainsFunc(scope, Suite.hasTests) {
+	if slices.ContainsFunc(scope, Suite.hasCommand) {
 		return scope
 	}
 	covering := slices.DeleteFunc(slices.Clone(suites), func(outer Suite) bool {
-		return !outer.hasTests() || !slices.ContainsFunc(scope, func(s Suite) bool { return slices.Contains(outer.Uses, s.Dir) })
+		return !outer.hasCommand() || !slices.ContainsFunc(scope, func(s Suite) bool { return slices.Contains(outer.Uses, s.Dir) })
 	})
 	return append(innermost(covering, dir), scope...)
 }
 
-func (s Suite) hasTests() bool { return s.Cmd != nil || s.CmdProblem != nil }
+func (s Suite) hasCommand() bool { return s.Cmd != nil || s.CmdProblem != nil }
 
 // innermost returns the suites of the nearest folder, at or above dir, that has any.
 func innermost(suites []Suite, dir string) []Suite {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"crosscheck/internal/phrase"
 )
 
 func grouped(n int) string {
@@ -15,12 +17,7 @@ func grouped(n int) string {
 	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
-}
+func count(n int, noun string) string { return grouped(n) + " " + phrase.Noun(n, noun) }
 
 // percent rounds to neither 0 nor 100, which say more than "nearly".
 func percent(share float64) string {

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode"
 
 	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/phrase"
 	"crosscheck/internal/redact"
 )
 
@@ -22,8 +22,6 @@ const (
 	// minTextBytes is what a text keeps even when the budget is spent.
 	minTextBytes = 200
 )
-
-var colourCode = lazy.Regexp("\x1b\\[[0-9;]*m")
 
 // steering names the fields that the script acts on, which an operator's
 // pattern such as "pass.*" must not blank.
@@ -37,18 +35,8 @@ type output struct {
 
 // clean redacts a text, and spells out the characters that would hide or reorder it.
 func clean(text string, hide func(string) string) string {
-	if strings.Contains(text, "\x1b") {
-		text = colourCode.ReplaceAllString(text, "") // first, since a code may split a secret
-	}
-	var shown strings.Builder
-	for _, c := range strings.ReplaceAll(hide(text), "\r\n", "\n") {
-		if unicode.IsControl(c) && c != '\n' && c != '\t' || c > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, c) {
-			fmt.Fprintf(&shown, `\u%04x`, c)
-		} else {
-			shown.WriteRune(c)
-		}
-	}
-	return shown.String()
+	// Colours go first, since a code may split a secret.
+	return phrase.Inert(strings.ReplaceAll(hide(phrase.Uncoloured(text)), "\r\n", "\n"))
 }
 
 // encode cleans each of a value's texts, and then cuts it to what most allows.

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -57,13 +55,13 @@ func readChange(after, trusted patch.Tree, paths []string) (*change, error) {
 	c := &change{after: after}
 	size := 0
 	for _, name := range paths {
-		old, oldErr := readIfPresent(trusted, name)
-		now, nowErr := readIfPresent(after, name)
+		old, oldErr := patch.ReadIfPresent(trusted, name)
+		now, nowErr := patch.ReadIfPresent(after, name)
 		if err := cmp.Or(oldErr, nowErr); err != nil {
 			c.edits = append(c.edits, &edit{Change: patch.Change{Path: name}, unreadable: err})
 			continue
 		}
-		if size += len(dataOf(old)) + len(dataOf(now)); size > maxChangeBytes {
+		if size += len(old.Bytes()) + len(now.Bytes()); size > maxChangeBytes {
 			return nil, invalid("the changed files hold over %d MiB: check base, or name a dir", maxChangeBytes>>20)
 		}
 		c.edits = append(c.edits, &edit{Change: patch.Change{Path: name, Old: old, New: now}})
@@ -72,22 +70,11 @@ func readChange(after, trusted patch.Tree, paths []string) (*change, error) {
 	return c, nil
 }
 
-func readIfPresent(from patch.Tree, name string) (*patch.File, error) {
-	file, err := from.Read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &file, nil
-}
-
 // hash names the change, whatever commit or folder it is in.
 func (c *change) hash() string {
 	sum := sha256.New()
 	for _, e := range c.edits {
-		fmt.Fprintf(sum, "%q %x %x\n", e.Path, sha256.Sum256(dataOf(e.Old)), sha256.Sum256(dataOf(e.New)))
+		fmt.Fprintf(sum, "%q %x %x\n", e.Path, sha256.Sum256(e.Old.Bytes()), sha256.Sum256(e.New.Bytes()))
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
@@ -99,22 +86,15 @@ func (c *change) paths() (names []string) {
 	return names
 }
 
-func dataOf(file *patch.File) []byte {
-	if file == nil {
-		return nil
-	}
-	return file.Data
-}
-
 // pairRenames joins each deleted file to an added one that is the same, or else
 // shares over half of its lines.
 func (c *change) pairRenames() {
 	var deleted, added []*edit
 	for _, e := range c.edits {
 		switch {
-		case e.New == nil && len(dataOf(e.Old)) > 0:
+		case e.New == nil && len(e.Old.Bytes()) > 0:
 			deleted = append(deleted, e)
-		case e.Old == nil && len(dataOf(e.New)) > 0:
+		case e.Old == nil && len(e.New.Bytes()) > 0:
 			added = append(added, e)
 		}
 	}
@@ -177,7 +157,7 @@ func overlap(a, b map[string]bool) float64 {
 
 // lines returns a file as reviewers see it.
 func (c *change) lines(file *patch.File) []string {
-	if len(dataOf(file)) == 0 {
+	if len(file.Bytes()) == 0 {
 		return nil
 	}
 	text := strings.ReplaceAll(c.hide(excerpt.Text(file.Data)), "\x00", `\0`)
@@ -186,12 +166,12 @@ func (c *change) lines(file *patch.File) []string {
 
 // isBinary goes by the name and the first line too, or one NUL in a comment would hide source or a script.
 func isBinary(name string, file *patch.File) bool {
-	return !isSource(name) && !bytes.HasPrefix(dataOf(file), []byte("#!")) && excerpt.IsBinary(dataOf(file))
+	return !isSource(name) && !bytes.HasPrefix(file.Bytes(), []byte("#!")) && excerpt.IsBinary(file.Bytes())
 }
 
 // isBinary is false for a file that was text before, for the same reason.
 func (e *edit) isBinary() bool {
-	wasText := len(dataOf(e.Old)) > 0 && !isBinary(e.oldPath(), e.Old)
+	wasText := len(e.Old.Bytes()) > 0 && !isBinary(e.oldPath(), e.Old)
 	return !wasText && isBinary(e.Path, cmp.Or(e.New, e.Old))
 }
 

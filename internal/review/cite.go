@@ -91,5 +91,5 @@ func (c *change) find(name string) (Place, *patch.File) {
 
 // lineHash depends on neither the line's number nor a model's words.
 func (c citation) lineHash() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.File+"\x00"+oneLine(c.code))))
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.File+"\x00"+phrase.OneLine(c.code))))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"unicode"
 
 	"crosscheck/internal/lazy"
 	"crosscheck/internal/phrase"
@@ -171,7 +170,7 @@ var longTicks = lazy.Regexp("`{40}")
 
 // span quotes one line. Its backticks become apostrophes, so no renderer can end it early.
 func span(text string) string {
-	return "` " + strings.ReplaceAll(visible(oneLine(text)), "`", "'") + " `"
+	return "` " + strings.ReplaceAll(visible(phrase.OneLine(text)), "`", "'") + " `"
 }
 
 func longestTicks(text string) (longest int) {
@@ -179,19 +178,6 @@ func longestTicks(text string) (longest int) {
 		longest = max(longest, len(run))
 	}
 	return longest
-}
-
-// visible spells out the characters that could end a line, redraw a terminal or reorder text.
-func visible(text string) string {
-	var out strings.Builder
-	for _, c := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if c != '\n' && c != '\t' && unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			fmt.Fprintf(&out, `\u%04x`, c)
-		} else {
-			out.WriteRune(c)
-		}
-	}
-	return out.String()
 }
 
 // wrapped breaks long lines at spaces, since a code block does not.
@@ -209,12 +195,4 @@ func wrapped(text string) string {
 		}
 	}
 	return strings.ReplaceAll(out.String(), " \n", "\n")
-}
-
-// capitalised is for our own sentences, which start in ASCII.
-func capitalised(text string) string {
-	if text == "" || text[0] > unicode.MaxASCII {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }

@@ -40,7 +40,7 @@ func (r *run) opinionOf(ctx context.Context, member panel.Member, request panel.
 	}
 	o.Findings = len(got.Value.Findings)
 	for _, d := range got.Value.Findings {
-		d.Title, d.Detail = clip(oneLine(r.change.hide(d.Title)), maxTitleBytes), clip(strings.TrimSpace(r.change.hide(d.Detail)), maxDetailBytes)
+		d.Title, d.Detail = clip(phrase.OneLine(r.change.hide(d.Title)), maxTitleBytes), clip(strings.TrimSpace(r.change.hide(d.Detail)), maxDetailBytes)
 		if at, err := r.change.cite(d.File, d.Line); err != nil {
 			o.rejected = append(o.rejected, Rejection{o.Provider, o.Model, d.Title, err.Error()})
 		} else {
@@ -67,12 +67,7 @@ func (r *run) repair(ctx context.Context, member panel.Member, request panel.Req
 	r.Progress(fmt.Sprintf("asking %s to repair %s", member.Provider, phrase.Count(len(failed), "test")))
 	request.Prompt += repairPrompt(failed)
 	got := consult.Structured(ctx, r.Caller, member, request, func(reply *repairReply) error { return reply.check(len(failed)) })
-	o.CacheHit = o.CacheHit && got.Answer.CacheHit
-	if first, second := o.CostUSD, got.Answer.CostUSD; first != nil && second != nil {
-		o.CostUSD = new(*first + *second)
-	} else {
-		o.CostUSD = nil
-	}
+	o.CacheHit, o.CostUSD = o.CacheHit && got.Answer.CacheHit, consult.AddCost(o.CostUSD, got.Answer.CostUSD)
 	if got.Value == nil {
 		o.gap = fmt.Sprintf("%s:%s could not repair its tests: %s", o.Provider, o.Model, got.Failure())
 		for _, one := range failed {

@@ -114,10 +114,10 @@ func (b briefing) prompt() string {
 		for _, left := range b.view.leftOut {
 			names = append(names, fmt.Sprintf("%q: %s", left.File, left.Reason))
 		}
-		out.WriteString(consult.Fenced("These changed too, and are not shown:", firstLines(names)))
+		out.WriteString(consult.Listing("These changed too, and are not shown:", names, maxPathsListed))
 	}
 	out.WriteString("# Around it\n\n" + strings.Join(b.others, ""))
-	out.WriteString(consult.Fenced("The project's files:", firstLines(b.paths)))
+	out.WriteString(consult.Listing("The project's files:", b.paths, maxPathsListed))
 
 	var failing []string
 	for _, failure := range b.own.Failures {
@@ -127,17 +127,9 @@ func (b briefing) prompt() string {
 		out.WriteString(consult.Fenced("Its tests:", b.guide))
 	}
 	if len(failing) > 0 {
-		out.WriteString(consult.Fenced("With the change, these already fail or do not build:", firstLines(failing)))
+		out.WriteString(consult.Listing("With the change, these already fail or do not build:", failing, maxPathsListed))
 	}
 	return out.String()
-}
-
-func firstLines(lines []string) string {
-	text := strings.Join(lines[:min(len(lines), maxPathsListed)], "\n")
-	if more := len(lines) - maxPathsListed; more > 0 {
-		text += fmt.Sprintf("\n(and %d more)", more)
-	}
-	return text
 }
 
 // repairPrompt follows the first prompt. It holds only this reviewer's own findings.

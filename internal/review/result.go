@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"crosscheck/internal/notice"
-	"crosscheck/internal/phrase"
 	"crosscheck/internal/verify"
 	"crosscheck/panel"
 	"crosscheck/sandbox"
@@ -84,8 +83,8 @@ type Finding struct {
 	ClaimID     int64    `json:"claim_id,omitempty" jsonschema:"For the claims tool."`
 }
 
-// Finders names each reviewer that reported it, once.
-func (f Finding) Finders() (names []string) {
+// finders names each reviewer that reported it, once.
+func (f Finding) finders() (names []string) {
 	for _, report := range f.FoundBy {
 		if !slices.Contains(names, report.Name()) {
 			names = append(names, report.Name())
@@ -184,22 +183,3 @@ type Omission struct {
 func (r Result) Complete() bool {
 	return len(r.Gaps) == 0 && (r.Verdict == verify.Pass || r.Verdict == verify.Fail)
 }
-
-// listOf joins the first few names, and counts the others.
-func listOf(names []string) string { return phrase.List(names, 5) }
-
-// clip keeps the start of a text, and says if there was more.
-func clip(text string, mostBytes int) string {
-	if len(text) <= mostBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:mostBytes], "") + " [cut]"
-}
-
-// tail keeps the end of an output, where programs say what went wrong.
-func tail(text string) string {
-	const mostBytes = 1_000
-	return strings.ToValidUTF8(text[max(len(text)-mostBytes, 0):], "")
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -65,7 +65,7 @@ func (r Result) SARIF(version string) []byte {
 func (s Status) ruleID() string { return "review/" + strings.ReplaceAll(string(s), "_", "-") }
 
 func (f Finding) sarif() object {
-	names := f.Finders()
+	names := f.finders()
 	text := strings.TrimSuffix(f.Title, ".") + "."
 	if f.Deleted {
 		text += " The change deletes this file."

@@ -12,12 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"crosscheck/internal/lazy"
 	"crosscheck/internal/patch"
+	"crosscheck/internal/runner"
 )
-
-// testEnding is the part of a file's name by which a runner knows it.
-var testEnding = lazy.Regexp(`([._-](tests?|spec))?\.\w+$`)
 
 // testsPatch adds every reproduced finding's test. Their authors could not see each
 // other's names, so a test that would clash is renamed, and proved again as it then is.
@@ -65,10 +62,7 @@ func (c *change) unclashed(name, code string, added []patch.Change) (string, str
 		_, err := c.after.Read(name)
 		return err == nil || slices.ContainsFunc(added, func(other patch.Change) bool { return path.Base(other.Path) == path.Base(name) })
 	}
-	free := name
-	for n := 2; clashes(free); n++ {
-		free = testEnding.ReplaceAllString(name, fmt.Sprintf("_%d$0", n))
-	}
+	free := runner.FreeTestName(name, clashes)
 	if path.Ext(name) != ".go" {
 		return free, code
 	}

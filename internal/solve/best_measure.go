@@ -47,9 +47,9 @@ func measure(change patch.Applied, inTests map[string]bool) (lines, literals int
 		if runner.IsTestFile(c.Path) {
 			continue
 		}
-		before := content(c.Old)
+		before := string(c.Old.Bytes())
 		surplus := map[string]int{}
-		for line := range strings.Lines(content(c.New)) {
+		for line := range strings.Lines(string(c.New.Bytes())) {
 			surplus[line]++
 		}
 		for line := range strings.Lines(before) {

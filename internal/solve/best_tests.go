@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -121,8 +120,6 @@ func (r *run) collectTests(lanes []*lane, c *Comparison) {
 	}
 }
 
-var testEnding = regexp.MustCompile(`([._-](tests?|spec))?\.\w+$`)
-
 // freePath renames a test whose file exists, so that a patch cannot escape it by having taken the name.
 func (r *run) freePath(name string, patches []RankedPatch) string {
 	taken := r.project.Paths()
@@ -131,12 +128,7 @@ func (r *run) freePath(name string, patches []RankedPatch) string {
 			taken = append(taken, change.Path)
 		}
 	}
-	ending := testEnding.FindString(name)
-	stem := strings.TrimSuffix(name, ending)
-	for n := 2; slices.Contains(taken, name); n++ {
-		name = fmt.Sprintf("%s_%d%s", stem, n, ending)
-	}
-	return name
+	return runner.FreeTestName(name, func(name string) bool { return slices.Contains(taken, name) })
 }
 
 // runTests runs every test on the trusted commit and on every patch.

@@ -85,7 +85,7 @@ func (p *Problem) answerForm() (file *target, language string) {
 func (p *Problem) askedNames(file *target) names {
 	text := p.in.Problem + "\n" + p.in.Context
 	if file != nil {
-		text += "\n" + content(file.old)
+		text += "\n" + string(file.old.Bytes())
 	}
 	spoken, commanded := namesIn(calledName, text), names{}
 	for _, arg := range p.in.Verifier.Cmd {

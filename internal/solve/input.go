@@ -143,6 +143,7 @@ func (v Verifier) check() error {
 
 func (v Verifier) regex() string { return cmp.Or(v.Pattern, v.ExpectStdoutRegex) }
 
-func (v Verifier) command() verify.Command {
+// Command is what it runs, and under which limits.
+func (v Verifier) Command() verify.Command {
 	return verify.Command{Argv: v.Cmd, Image: v.Image, TimeoutS: v.TimeoutS, MemoryMB: v.MemoryMB}
 }

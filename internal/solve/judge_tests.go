@@ -82,15 +82,7 @@ func (j *testsJudge) brief() string {
 		return j.target.brief() + " " + judged
 	}
 	return "Send the whole change as one unified diff in a fenced block, with --- a/PATH and +++ b/PATH lines and three lines of context. " +
-		judged + "\n\n" + listing("The project's files:", j.project.Paths())
-}
-
-func listing(label string, paths []string) string {
-	text := strings.Join(paths[:min(len(paths), maxPathsListed)], "\n")
-	if more := len(paths) - maxPathsListed; more > 0 {
-		text += fmt.Sprintf("\n(and %d more)", more)
-	}
-	return consult.Fenced(label, text)
+		judged + "\n\n" + consult.Listing("The project's files:", j.project.Paths(), maxPathsListed)
 }
 
 func (j *testsJudge) candidates(reply string) []candidate {

@@ -20,8 +20,6 @@ import (
 
 // These are crosscheck-agent's.
 const (
-	shellTimeoutS  = 10
-	shellMemoryMB  = 256
 	shellTailChars = 2048
 	regexEchoChars = 512
 )
@@ -49,7 +47,7 @@ func (p *Problem) openText(ctx context.Context, verifier *verify.Verifier, task 
 	if j.target, p.files, err = gather(ctx, from, p.in); err != nil || j.spec.Kind != Shell {
 		return err
 	}
-	if j.job, err = verifier.Plan(j.spec.command(), shellTimeoutS, shellMemoryMB); err != nil {
+	if j.job, err = verifier.Plan(j.spec.Command(), ShellTimeoutS, ShellMemoryMB); err != nil {
 		return err
 	}
 	j.job.Env, j.job.Progress = map[string]string{"HOME": sandbox.WorkDir}, progress

@@ -144,20 +144,13 @@ func (r *run) ask(ctx context.Context, l *lane, s *step, stage string) (stillRea
 
 // take makes an answer the attempt's, and adds its cost to that of earlier ones.
 func (s *step) take(answer panel.Answer, isFirst bool) {
-	tokens, cost, cached := answer.Tokens, answer.CostUSD, answer.CacheHit
-	if !isFirst {
-		tokens, cost, cached = nil, nil, cached && s.CacheHit
-		if answer.Attempts == 0 && !answer.CacheHit { // it was never sent
-			tokens, cost = s.Tokens, s.CostUSD
-		}
-		if a, b := s.Tokens, answer.Tokens; a != nil && b != nil {
-			tokens = &panel.Tokens{Input: a.Input + b.Input, Output: a.Output + b.Output}
-		}
-		if a, b := s.CostUSD, answer.CostUSD; a != nil && b != nil {
-			cost = new(*a + *b)
-		}
+	switch s.answer = answer; {
+	case isFirst:
+		s.Tokens, s.CostUSD = answer.Tokens, answer.CostUSD
+	case answer.Attempts > 0 || answer.CacheHit: // otherwise it was never sent
+		s.Tokens, s.CostUSD = consult.AddTokens(s.Tokens, answer.Tokens), consult.AddCost(s.CostUSD, answer.CostUSD)
 	}
-	s.answer, s.Tokens, s.CostUSD, s.CacheHit = answer, tokens, cost, cached
+	s.CacheHit = answer.CacheHit && (isFirst || s.CacheHit)
 	s.Provider, s.Model, s.Error, s.ErrorKind = answer.Provider, answer.Model, answer.Error, answer.ErrorKind
 }
 

@@ -13,10 +13,10 @@ import (
 	"crosscheck/sandbox"
 )
 
-// The default limits of a shell verifier.
+// The default limits of a shell verifier, which are crosscheck-agent's.
 const (
-	ShellTimeoutS = shellTimeoutS
-	ShellMemoryMB = shellMemoryMB
+	ShellTimeoutS = 10
+	ShellMemoryMB = 256
 )
 
 // A Task is a problem that somebody else asks the models about.

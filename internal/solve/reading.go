@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"crosscheck/internal/consult"
 	"crosscheck/internal/excerpt"
 	"crosscheck/internal/lazy"
 	"crosscheck/internal/project"
@@ -83,7 +84,7 @@ func (p *Problem) aboutReading(read *reading, round int) string {
 	text += fmt.Sprintf("If you need other files first, reply with nothing but lines of the form READ: PATH, %d at most. "+
 		"A folder or a glob lists its files. Rounds of this that are left: %d.\n\n", maxWanted, maxReadRounds-round)
 	if p.in.TargetPath != "" { // otherwise the brief lists them
-		text += listing("The project's other files:", unshown)
+		text += consult.Listing("The project's other files:", unshown, maxPathsListed)
 	}
 	return text
 }
@@ -103,7 +104,7 @@ func (p *Problem) read(into *reading, wanted []string, room int) (names []string
 		}
 		if !isFile {
 			matching := slices.DeleteFunc(slices.Clone(paths), func(other string) bool { return !project.Matches([]string{name}, other) })
-			if list := listing("holds:", matching); len(matching) == 0 {
+			if list := consult.Listing("holds:", matching, maxPathsListed); len(matching) == 0 {
 				answer("is not among the files that may be read.")
 			} else if room -= len(list); room < 0 {
 				room += len(list)

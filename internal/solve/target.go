@@ -101,16 +101,9 @@ func applyHidden(text, defaultPath string, apply applier, censor *censor) (patch
 	return change, checkChanges(change.Changes, censor)
 }
 
-func content(file *patch.File) string {
-	if file == nil {
-		return ""
-	}
-	return string(file.Data)
-}
-
 func checkChanges(changes []patch.Change, censor *censor) error {
 	for _, c := range changes {
-		if err := censor.checkMarkers(c.Path, content(c.Old), content(c.New)); err != nil {
+		if err := censor.checkMarkers(c.Path, string(c.Old.Bytes()), string(c.New.Bytes())); err != nil {
 			return err
 		}
 	}

@@ -117,15 +117,8 @@ func (m *miner) drafts(ctx context.Context, step workspace.Step, paths []string,
 }
 
 func changeOf(name string, before, after patch.Tree) (patch.Change, error) {
-	read := func(tree patch.Tree) (*patch.File, error) {
-		file, err := tree.Read(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, nil
-		}
-		return &file, err
-	}
-	old, errOld := read(before)
-	now, errNow := read(after)
+	old, errOld := patch.ReadIfPresent(before, name)
+	now, errNow := patch.ReadIfPresent(after, name)
 	return patch.Change{Path: name, Old: old, New: now}, errors.Join(errOld, errNow)
 }
 

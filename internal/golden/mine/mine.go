@@ -132,7 +132,7 @@ func (m *miner) history(ctx context.Context) (steps []workspace.Step, err error)
 	case v.Dir != "" && !filepath.IsLocal(v.Dir):
 		return nil, invalid("--dir is outside the project root, where no golden may reach: run this in that project, or pass --root")
 	}
-	if _, err := m.verifier.Plan(verify.Command{Argv: v.Cmd, Image: v.Image, TimeoutS: v.TimeoutS, MemoryMB: v.MemoryMB}, m.verifier.Settings.TimeoutS, m.verifier.Settings.MaxMemoryMB); err != nil {
+	if _, err := m.verifier.Plan(v.Command(), m.verifier.Settings.TimeoutS, m.verifier.Settings.MaxMemoryMB); err != nil {
 		return nil, err
 	}
 	if m.dir, err = m.verifier.Roots.Dir(v.Dir); err != nil {

@@ -32,17 +32,10 @@ var (
 	blankLines  = lazy.Regexp(`\n{3,}`)
 )
 
-func textOf(file *patch.File) string {
-	if file == nil {
-		return ""
-	}
-	return string(file.Data)
-}
-
 // sides joins the old texts of the changes, and the new ones.
 func sides(changes []patch.Change) (before, after string) {
 	for _, c := range changes {
-		before, after = before+textOf(c.Old)+"\n", after+textOf(c.New)+"\n"
+		before, after = before+string(c.Old.Bytes())+"\n", after+string(c.New.Bytes())+"\n"
 	}
 	return before, after
 }
