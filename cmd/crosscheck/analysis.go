@@ -39,7 +39,7 @@ func (a *app) analysisCommand() *cobra.Command {
 	seed := flags.Int64("seed", 0, "a `number` in place of the project's seed")
 	flags.BoolVar(&in.Perturb, "perturb", false, "also run on altered data, which exposes hard-coded results")
 	flags.BoolVar(&opts.Analysis.AllowExternal, "allow-external", false, "honour the project's allow_external_paths")
-	flags.BoolVar(&opts.Analysis.ForceContain, "force-contain", false, "never honour it, whatever the configuration says")
+	flags.BoolVar(&opts.Analysis.ForceContain, "force-contain", false, "never honour allow_external_paths, whatever the configuration says")
 	flags.BoolVar(&opts.Operator.ApproveDependencies, "approve-dependencies", false, "install the project's packages, with set-up's network and tokens")
 	timeoutS := flags.Float64("timeout-s", 0, "each script's time limit in `seconds` (default 300)")
 	memoryMB := flags.Int("memory-mb", 0, "each script's memory limit in `MB` (default 2048)")
