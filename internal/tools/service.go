@@ -18,6 +18,8 @@ const (
 	maxRunningCalls = 64
 	// sweepGrace is how long a short-lived process stays for its sweep.
 	sweepGrace = 3 * time.Second
+	// firstSweepPause is how long a server waits before its second sweep.
+	firstSweepPause = 2 * time.Second
 )
 
 var errShutdown = errors.New("crosscheck is shutting down")
@@ -104,8 +106,20 @@ func (s *Service) enter() (p *parts, done func(), err error) {
 
 func (s *Service) sweepContainers(p *parts) {
 	s.sweeping.Do(func() {
-		// With no engine there is nothing to sweep, and a job will say what is wrong.
-		s.sweep.Go(func() { _ = p.sandbox.Sweep(context.Background()) })
+		s.sweep.Go(func() {
+			// A server looks again, ever more rarely: the engine may still be creating a dead one's container.
+			for pause := firstSweepPause; ; pause *= 4 {
+				// With no engine there is nothing to sweep, and a job will say what is wrong.
+				if _ = p.sandbox.Sweep(context.Background()); !s.opts.Serving {
+					return
+				}
+				select {
+				case <-time.After(pause):
+				case <-s.lifetime.Done():
+					return
+				}
+			}
+		})
 	})
 }
 
