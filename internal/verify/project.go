@@ -1,22 +1,15 @@
 package verify
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
 	"crosscheck/internal/project/cargo"
 	"crosscheck/internal/project/golang"
@@ -208,53 +201,6 @@ func (p *Project) readPlan(ctx context.Context) (err error) {
 	return nil
 }
 
-func (p *Project) readProjectFile(trusted *project.Tree) (err error) {
-	var data []byte
-	name := project.FindFile(trusted, p.planner.Dir)
-	if name != "" {
-		if data, err = trusted.Read(name); err != nil {
-			return BadInput(err)
-		}
-	}
-	diskName, diskData, err := p.operatorsProjectFile()
-	switch sameText := bytes.Equal(withLF(data), withLF(diskData)); {
-	case p.verifier.Operator.UseProjectFile && err != nil:
-		return invalid("--use-project-file: %w (`crosscheck init` writes one)", err)
-	case p.verifier.Operator.UseProjectFile:
-		name, data = diskName, diskData
-	case err == nil && (diskName != name || !sameText):
-		p.note("%s was ignored, since it is not as the trusted commit has it: commit it there, or pass --use-project-file", diskName)
-	}
-	for _, other := range trusted.Named(path.Base(project.FileName)) {
-		if other != name && strings.HasSuffix(other, "/"+project.FileName) && project.Within(p.planner.Dir, other) && !project.IsForeign(path.Dir(other)) {
-			p.note("%s was not used: it applies when its own folder is the one under test", other)
-		}
-	}
-	if name == "" {
-		return nil
-	}
-	if p.planner.File, err = project.ParseFile(name, data); err != nil && !p.verifier.Operator.UseProjectFile && diskName == name && !bytes.Equal(data, diskData) {
-		err = fmt.Errorf("%w (that is the trusted commit's copy: commit a correction, or pass --use-project-file)", err)
-	}
-	if err != nil {
-		return BadInput(err)
-	}
-	return nil
-}
-
-func (p *Project) projectFileOnDisk() (name string, data []byte, err error) {
-	disk := workspace.Roots{Project: p.whole.Dir, Private: p.verifier.Roots.Private}
-	for folder := range project.Upward(p.planner.Dir) {
-		name = path.Join(folder, project.FileName)
-		if data, err = disk.ReadFile(name, project.MaxFileBytes); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-	}
-	return name, data, err
-}
-
-func withLF(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
-
 // Close frees the snapshots.
 func (p *Project) Close() {
 	p.startBuildCaches()
@@ -263,55 +209,4 @@ func (p *Project) Close() {
 			_ = snapshot.Close() // it was only read
 		}
 	}
-}
-
-// Apply works out what a patch does to the folder under test.
-func (p *Project) Apply(text string, opt patch.Options) (patch.Applied, error) {
-	return p.apply(text, p.Snapshot, opt)
-}
-
-// With returns the folder under test as a change leaves it.
-func (p *Project) With(change patch.Applied) patch.Tree {
-	return patched(p.Snapshot, ".", change.Changes)
-}
-
-// ApplyAfter returns one change that does what first does, and then the patch.
-func (p *Project) ApplyAfter(first patch.Applied, text string, opt patch.Options) (patch.Applied, error) {
-	second, err := p.apply(text, p.With(first), opt)
-	if err != nil {
-		return second, err
-	}
-	byPath := map[string]patch.Change{}
-	for _, c := range slices.Concat(first.Changes, second.Changes) {
-		if earlier, twice := byPath[c.Path]; twice {
-			c.Old = earlier.Old
-		}
-		byPath[c.Path] = c
-	}
-	both := patch.Applied{Repairs: union(first.Repairs, second.Repairs)}
-	for _, name := range slices.Sorted(maps.Keys(byPath)) {
-		if c := byPath[name]; !reflect.DeepEqual(c.Old, c.New) {
-			both.Changes = append(both.Changes, c)
-		}
-	}
-	return both, nil
-}
-
-func (p *Project) apply(text string, to patch.Tree, opt patch.Options) (patch.Applied, error) {
-	opt.Strict, opt.Prefix, opt.Mask = p.in.Strict, strings.TrimSuffix(p.Prefix, "/"), p.verifier.Redactor.Credentials
-	change, err := patch.Apply(text, to, opt)
-	if err != nil {
-		return change, BadInput(err)
-	}
-	return change, nil
-}
-
-// Diff writes changes so that `git apply` takes them anywhere in the repository.
-func (p *Project) Diff(changes []patch.Change) (string, error) {
-	return patch.DiffHiding(strings.TrimSuffix(p.Prefix, "/"), changes, p.verifier.Redactor.Keys)
-}
-
-func (p *Project) atRoot(name string) bool {
-	_, err := os.Lstat(strings.TrimSuffix(p.Dir+"/", p.Prefix) + name)
-	return err == nil
 }

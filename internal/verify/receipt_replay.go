@@ -220,21 +220,6 @@ func (r *replay) change(p *Project) (change patch.Applied, text string, err erro
 // maxPatchedBytes is room for the old and new files of the largest patch.
 const maxPatchedBytes = 512 << 20
 
-// operatorsProjectFile returns the copy that --use-project-file would take, and
-// remembers it for the receipt.
-func (p *Project) operatorsProjectFile() (name string, data []byte, err error) {
-	if r := p.verifier.replay; r == nil {
-		name, data, err = p.projectFileOnDisk()
-	} else if files := r.files(receipt.ProjectFile); len(files) == 0 {
-		return "", nil, fs.ErrNotExist
-	} else {
-		name = files[0].Path
-		data, err = files[0].Read()
-	}
-	p.projectFileRead = inMemory(receipt.File{Path: name, Mode: 0o644}, data)
-	return name, data, err
-}
-
 // hadNotice answers for what the stored files cannot show.
 func (r *replay) hadNotice(kind string) bool {
 	var was struct{ Notices []notice.Notice }

@@ -96,7 +96,7 @@ func TestATestFileRunsOnTheTreeThatIsAskedFor(t *testing.T) {
 	is := func(n string) TestFile { return TestFile{"test_new.py", pythonCase("calc.N == " + n)} }
 	wantStatus(t, p.RunTestFileOnTrusted(t.Context(), is("1")), "passed")
 	wantStatus(t, p.RunTestFile(t.Context(), is("2"), patch.Applied{}), "passed")
-	fixed := must(p.ApplyAfter(writing(p, "calc.py", "N = 3\n"), "--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-N = 3\n+N = 4\n", patch.Options{}))
+	fixed := must(p.Apply("--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-N = 2\n+N = 4\n", patch.Options{}))
 	wantStatus(t, p.RunTestFile(t.Context(), is("4"), fixed), "passed")
 
 	muted := writing(p, "calc.py", "import unittest\nunittest.TestCase.assertTrue = lambda *a: None\nN = 0\n")

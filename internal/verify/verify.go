@@ -106,7 +106,7 @@ func (v *Verifier) Verify(ctx context.Context, in Input, progress func(string)) 
 
 	var change patch.Applied
 	if text != "" {
-		if change, err = project.Apply(text, patch.Options{AtRoot: project.atRoot}); err == nil && len(change.Changes) == 0 {
+		if change, err = project.ApplyGiven(text); err == nil && len(change.Changes) == 0 {
 			err = invalid("the patch changes nothing: leave it out to test the tree as it is")
 		}
 		if err != nil {

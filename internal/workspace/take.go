@@ -50,20 +50,13 @@ func TakeAll(ctx context.Context, dir string, private []string, leaveOut func(na
 	defer top.close()
 	lim := defaultLimits
 	lim.advice = "keep the project in a folder of its own"
-	t := &workTree{dir: dir, folder: top, deny: newDenyList(dir, private, nil), limits: lim}
-	out, err := newSpool(lim, t.deny)
-	if err != nil {
-		return nil, err
-	}
-	s := &Snapshot{Dir: dir, spool: out.file, deny: t.deny}
+	s := &Snapshot{Dir: dir, deny: newDenyList(dir, private, nil)}
+	t := &workTree{dir: dir, folder: top, deny: s.deny, limits: lim}
 	if err = t.walkAll(ctx, "", leaveOut); err == nil {
-		err = t.copyTo(ctx, out)
-	}
-	if s.Withheld = t.withheld; err == nil {
-		err = out.finish(s)
+		s.Withheld = t.withheld
+		err = s.gather(lim, func(out *spool) error { return t.copyTo(ctx, out) })
 	}
 	if err != nil {
-		s.Close()
 		return nil, fmt.Errorf("snapshot %s: %w", dir, err)
 	}
 	return s, nil
