@@ -109,6 +109,8 @@ func parse[T any](text string, s *shape, check func(*T) error) (*T, error) {
 	switch {
 	case found == nil || hasRival:
 		return nil, fault
+	case len(brokenKeys) == maxFalseStarts: // a rival may be in what was not searched
+		return nil, errors.New("it holds too many braces outside JSON: send the object alone")
 	case slices.ContainsFunc(brokenKeys, s.has):
 		return nil, errors.New("it holds a JSON object that is malformed or cut short: send one, whole, with line breaks in strings as \\n")
 	}
