@@ -11,6 +11,7 @@ import (
 	"crosscheck/images"
 	"crosscheck/internal/environment"
 	recipes "crosscheck/internal/project"
+	"crosscheck/internal/shell"
 	"crosscheck/internal/verify"
 )
 
@@ -31,7 +32,7 @@ func (a *Analyst) recipe(language string, packages []string) recipes.Recipe {
 		packages = slices.Concat(defaults, packages)
 	}
 	for _, name := range packages {
-		install += " " + recipes.Quote(name)
+		install += " " + shell.Quote(name)
 	}
 	if len(packages) > 0 {
 		r.Install, r.Env = []string{install}, map[string]string{"PIP_BREAK_SYSTEM_PACKAGES": "1"}

@@ -1,10 +1,8 @@
 package analysis
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -81,9 +79,7 @@ func (s *session) withdrawReports() error {
 }
 
 func (o *outputFolder) write(log, table, statement string, result Result) error {
-	var results bytes.Buffer
-	_ = json.Indent(&results, append(jsondoc.Encode(result), '\n'), "", "  ") // it has just been encoded
-	for name, text := range map[string]string{logName: log, tableName: table, statementName: statement, resultsName: results.String()} {
+	for name, text := range map[string]string{logName: log, tableName: table, statementName: statement, resultsName: string(jsondoc.Indent(result))} {
 		temp := filepath.Join(o.inside, ".new-"+rand.Text())
 		err := o.root.WriteFile(temp, []byte(text), 0o666)
 		if err == nil {

@@ -32,7 +32,7 @@ func (e *Edit) Set(key, typed string) (string, error) {
 // SetValue is [Edit.Set] for a program, which has the steps of the key and a Go value.
 func (e *Edit) SetValue(value any, path ...string) error {
 	if list, ok := value.([]string); ok {
-		return e.put(path, listJSON(list))
+		return e.put(path, jsondoc.List(list))
 	}
 	return e.put(path, string(jsondoc.Encode(value)))
 }
@@ -164,11 +164,11 @@ func typedAsJSON(key, typed string, t reflect.Type) (string, error) {
 	case kind == reflect.String && (!isJSON || typed[0] != '"'):
 		return string(jsondoc.Encode(typed)), nil
 	case isList && json.Unmarshal([]byte(typed), &list) == nil:
-		return listJSON(list), nil
+		return jsondoc.List(list), nil
 	case isList && key == "redaction.patterns_extra" && !strings.HasPrefix(typed, `["`):
-		return listJSON([]string{typed}), nil // a comma is part of the pattern
+		return jsondoc.List([]string{typed}), nil // a comma is part of the pattern
 	case isList && !strings.HasPrefix(typed, "["):
-		return listJSON(splitList(typed)), nil
+		return jsondoc.List(splitList(typed)), nil
 	case isJSON:
 		return compact.String(), nil
 	case kind == reflect.Struct, kind == reflect.Map, kind == reflect.Slice:
@@ -198,14 +198,6 @@ func splitList(typed string) (items []string) {
 		}
 	}
 	return items
-}
-
-func listJSON(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = string(jsondoc.Encode(item))
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 // Value returns the JSON of a dotted key's value, with the defaults filled in.

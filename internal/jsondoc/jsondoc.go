@@ -21,6 +21,22 @@ func Encode(value any) []byte {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
+// List writes an array on one line as a person would, with a space after each comma.
+func List(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = string(Encode(item))
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// Indent is [Encode] with a line for each member, as a file holds it.
+func Indent(value any) []byte {
+	var out bytes.Buffer
+	must(json.Indent(&out, append(Encode(value), '\n'), "", "  "))
+	return out.Bytes()
+}
+
 // Join returns one object with the members of all the objects, in order.
 func Join(objects ...[]byte) []byte {
 	var members [][]byte

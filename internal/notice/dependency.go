@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"crosscheck/internal/lazy"
-	"crosscheck/internal/project"
 )
-
-// inTree starts a source that is a folder of the project.
-const inTree = "./"
 
 // A dependency is a package and where it comes from, whatever its version.
 type dependency struct {
@@ -36,20 +31,20 @@ type declaration struct {
 // A manifest is one format of file that declares dependencies.
 type manifest struct {
 	ecosystem string
-	names     *regexp.Regexp
+	names     *lazy.Pattern
 	// parse takes the folder that relative paths start from.
 	parse func(text, dir string) ([]declaration, error)
 }
 
 var manifests = []manifest{
-	{"go", regexp.MustCompile(`^go\.(mod|work)$`), parseGoMod},
-	{"npm", regexp.MustCompile(`^package\.json$`), parsePackageJSON},
-	{"cargo", regexp.MustCompile(`^Cargo\.toml$`), parseCargoTOML},
-	{"python", regexp.MustCompile(`^pyproject\.toml$`), parsePyproject},
-	{"python", regexp.MustCompile(`^Pipfile$`), parsePipfile},
-	{"python", regexp.MustCompile(`^setup\.py$`), parseSetupPy},
-	{"python", regexp.MustCompile(`^(setup\.cfg|tox\.ini)$`), parsePythonINI},
-	{"python", regexp.MustCompile(`(requirements|constraints).*\.(txt|in)$`), parseRequirementsFile},
+	{"go", lazy.Regexp(`^go\.(mod|work)$`), parseGoMod},
+	{"npm", lazy.Regexp(`^package\.json$`), parsePackageJSON},
+	{"cargo", lazy.Regexp(`^Cargo\.toml$`), parseCargoTOML},
+	{"python", lazy.Regexp(`^pyproject\.toml$`), parsePyproject},
+	{"python", lazy.Regexp(`^Pipfile$`), parsePipfile},
+	{"python", lazy.Regexp(`^setup\.py$`), parseSetupPy},
+	{"python", lazy.Regexp(`^(setup\.cfg|tox\.ini)$`), parsePythonINI},
+	{"python", lazy.Regexp(`(requirements|constraints).*\.(txt|in)$`), parseRequirementsFile},
 }
 
 func manifestKind(name string) *manifest {
@@ -155,67 +150,6 @@ func (known inventory) describe(d declaration) (detail string, weight int) {
 		return name + " is new, and marked as indirect", 0
 	}
 	return name + " is new", 1
-}
-
-var (
-	urlLogin    = lazy.Regexp(`://[^/]*@`)
-	urlRevision = lazy.Regexp(`(/[^@]*)@[^@]*$`)
-)
-
-// remoteSource drops a URL's revision, which is a version, and its login and
-// query, which may be secret.
-func remoteSource(url string) string {
-	url = urlLogin.ReplaceAllString(url, "://")
-	if end := strings.IndexAny(url, "#?"); end >= 0 {
-		url = url[:end]
-	}
-	if strings.HasPrefix(url, "git+") {
-		url = urlRevision.ReplaceAllString(url[len("git+"):], "$1")
-	}
-	return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
-}
-
-func localSource(dir, relative string) string {
-	if joined := path.Join(dir, relative); !path.IsAbs(relative) && !project.Within("..", joined) {
-		return inTree + joined
-	}
-	return path.Clean(relative)
-}
-
-// A table is a JSON object or a TOML table. What has the wrong type reads as empty.
-type table map[string]any
-
-func asTable(value any) table {
-	t, _ := value.(map[string]any)
-	return t
-}
-
-func (t table) at(keys ...string) table {
-	for _, key := range keys {
-		t = asTable(t[key])
-	}
-	return t
-}
-
-func (t table) text(key string) string {
-	text, _ := t[key].(string)
-	return text
-}
-
-// asList takes a single value as a list of one.
-func asList(value any) []any {
-	if list, ok := value.([]any); ok || value == nil {
-		return list
-	}
-	return []any{value}
-}
-
-// source reads the keys that Cargo, Poetry, uv and Pipenv share.
-func (t table) source(dir string) string {
-	if relative := t.text("path"); relative != "" {
-		return localSource(dir, relative)
-	}
-	return remoteSource(cmp.Or(t.text("git"), t.text("url"), t.text("file"), t.text("registry"), t.text("index"), t.text("source")))
 }
 
 func declare(name, source string) declaration {

@@ -3,15 +3,7 @@ package notice
 import (
 	"cmp"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
-
-func parseTOML(text string) (table, error) {
-	var file map[string]any
-	err := toml.Unmarshal([]byte(text), &file)
-	return file, err
-}
 
 func parseCargoTOML(text, dir string) (declared []declaration, err error) {
 	file, err := parseTOML(text)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
+	"crosscheck/internal/pyini"
 )
 
 var (
@@ -18,7 +20,6 @@ var (
 	toxFactors = lazy.Regexp(`^[\w{}!,.-]+:\s+`)
 	// requiresList starts a list in setup.py, or the variable that holds one.
 	requiresList = lazy.Regexp(`(?i)\w*(require|depend|deps)\w*["']?\s*\+?[=:]\s*[\[{(]`)
-	iniKey       = lazy.Regexp(`^([^\s=:]+)\s*[=:]\s*`)
 )
 
 func pythonName(name string) string {
@@ -66,17 +67,14 @@ func parseRequirementsFile(text, dir string) (declared []declaration, _ error) {
 
 // parsePythonINI reads setup.cfg and tox.ini.
 func parsePythonINI(text, dir string) (declared []declaration, _ error) {
-	var section, key string
-	for line := range strings.Lines(lineComment.ReplaceAllString(text, "")) {
-		if strings.HasPrefix(line, "[") {
-			section, key = strings.TrimSpace(line), ""
-			continue
-		}
-		if start := iniKey.FindStringSubmatch(line); start != nil {
-			key, line = start[1], line[len(start[0]):]
-		}
-		if section == "[options.extras_require]" || slices.Contains([]string{"install_requires", "setup_requires", "tests_require", "deps", "requires"}, key) {
-			declared = appendRequirement(declared, toxFactors.ReplaceAllString(strings.TrimSpace(line), ""), dir)
+	for _, section := range pyini.Parse(lineComment.ReplaceAllString(text, "")) {
+		for _, entry := range section.Entries {
+			if section.Title != "options.extras_require" && !slices.Contains([]string{"install_requires", "setup_requires", "tests_require", "deps", "requires"}, entry.Key) {
+				continue
+			}
+			for line := range strings.SplitSeq(entry.Value, "\n") {
+				declared = appendRequirement(declared, toxFactors.ReplaceAllString(line, ""), dir)
+			}
 		}
 	}
 	return declared, nil
@@ -117,7 +115,7 @@ func parsePyproject(text, dir string) (declared []declaration, err error) {
 		lists = append(lists, asTable(env)["dependencies"], asTable(env)["extra-dependencies"])
 	}
 	for _, list := range lists {
-		for _, item := range asList(list) {
+		for _, item := range loose.Items(list) {
 			line, _ := item.(string)
 			declared = appendRequirement(declared, line, dir)
 		}
@@ -143,7 +141,7 @@ func parsePipfile(text, dir string) ([]declaration, error) {
 func appendPythonTables(declared []declaration, dir string, tables ...table) []declaration {
 	for _, packages := range tables {
 		for name, value := range packages {
-			for _, choice := range asList(value) {
+			for _, choice := range loose.Items(value) {
 				declared = append(declared, declare(pythonName(name), asTable(choice).source(dir)))
 			}
 		}
@@ -153,7 +151,7 @@ func appendPythonTables(declared []declaration, dir string, tables ...table) []d
 
 func appendIndexes(declared []declaration, lists ...any) []declaration {
 	for _, list := range lists {
-		for _, index := range asList(list) {
+		for _, index := range loose.Items(list) {
 			url, _ := index.(string)
 			if url += asTable(index).text("url"); url != "" {
 				declared = append(declared, declare("", remoteSource(url)))

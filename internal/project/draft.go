@@ -3,7 +3,6 @@ package project
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,25 +12,17 @@ import (
 // Draft writes a project.json for folder that lists the suites. What follows
 // from the manifests is left to detection, and shown in comments.
 func Draft(suites []Suite, folder, image string) []byte {
-	list := func(items []string) string {
-		var quoted []string
-		for _, item := range items {
-			quoted = append(quoted, string(jsondoc.Encode(item)))
-		}
-		return "[" + strings.Join(quoted, ", ") + "]"
-	}
 	var entries []string
 	for _, s := range suites {
-		dir, _ := filepath.Rel(folder, s.Dir) // both start at the top
-		fields := []string{fmt.Sprintf(`"dir": %s`, jsondoc.Encode(dir))}
+		fields := []string{fmt.Sprintf(`"dir": %s`, jsondoc.Encode(Relative(folder, s.Dir)))}
 		if s.Cmd != nil && s.CmdProblem == nil {
-			fields = append(fields, `"cmd": `+list(s.Cmd))
+			fields = append(fields, `"cmd": `+jsondoc.List(s.Cmd))
 		}
 		if len(s.Detected) > 0 {
-			fields = append(fields, `"_detected": `+list(s.Detected))
+			fields = append(fields, `"_detected": `+jsondoc.List(s.Detected))
 		}
 		if install := s.Recipe.Install; len(install) > 0 && !slices.ContainsFunc(install, func(line string) bool { return len(line) > 100 }) {
-			fields = append(fields, `"_installs": `+list(install))
+			fields = append(fields, `"_installs": `+jsondoc.List(install))
 		}
 		entries = append(entries, "    {\n      "+strings.Join(fields, ",\n      ")+"\n    }")
 	}

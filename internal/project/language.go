@@ -2,7 +2,6 @@ package project
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,11 +11,11 @@ import (
 // Shell stands for any language that is not detected.
 const Shell = "shell"
 
-var languagePrograms = map[string]*regexp.Regexp{
-	Python: regexp.MustCompile(`^(python[0-9.]*|pytest|py\.test|pip3?|tox|uv|poetry|coverage|django-admin|.*\.py)$`),
-	Go:     regexp.MustCompile(`^(go|gofmt)$`),
-	Node:   regexp.MustCompile(`^(node|npm|npx|pnpm|yarn|jest|vitest|mocha|.*\.[cm]?js)$`),
-	Rust:   regexp.MustCompile(`^(cargo|rustc)$`),
+var languagePrograms = map[string]*lazy.Pattern{
+	Python: lazy.Regexp(`^(python[0-9.]*|pytest|py\.test|pip3?|tox|uv|poetry|coverage|django-admin|.*\.py)$`),
+	Go:     lazy.Regexp(`^(go|gofmt)$`),
+	Node:   lazy.Regexp(`^(node|npm|npx|pnpm|yarn|jest|vitest|mocha|.*\.[cm]?js)$`),
+	Rust:   lazy.Regexp(`^(cargo|rustc)$`),
 }
 
 var (

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/patch"
+	"crosscheck/internal/shell"
 )
 
 // maxInputBytes bounds what project.json hands to set-up, which is read on every call.
@@ -70,7 +71,7 @@ func startingIn(dir string, commands []string) []string {
 	if len(commands) == 0 {
 		return nil
 	}
-	return append([]string{"cd " + Quote(path.Join(WorkDir, dir))}, commands...)
+	return append([]string{"cd " + shell.Quote(path.Join(WorkDir, dir))}, commands...)
 }
 
 // Top returns the folder that has to be copied for the code in dir to be tested.

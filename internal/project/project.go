@@ -7,8 +7,10 @@ package project
 
 import (
 	"crypto/sha256"
+	"embed"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 
@@ -114,6 +116,17 @@ type Recipe struct {
 	// Env and Path, which goes in front of PATH, apply to set-up and to jobs.
 	Env  map[string]string
 	Path []string
+}
+
+// ToolsIn returns the scripts in an embedded folder by their names, after prefix.
+func ToolsIn(folder embed.FS, prefix string) map[string]string {
+	tools := map[string]string{}
+	names, _ := fs.Glob(folder, "*/*") // embedded, so neither call fails
+	for _, name := range names {
+		text, _ := folder.ReadFile(name)
+		tools[prefix+path.Base(name)] = string(text)
+	}
+	return tools
 }
 
 // IsGenerated reports whether one of [Recipe.Files] is crosscheck's own.

@@ -4,23 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"crosscheck/internal/patch"
+	"crosscheck/internal/shell"
 )
 
 const maxLinks = 8
-
-// foreignFolders hold other people's modules, or samples of them.
-var foreignFolders = []string{"node_modules", "vendor", "third_party", "testdata", "fixtures", "__fixtures__", "site-packages", "venv"}
 
 // A Tree is the files that detection reads.
 type Tree struct {
@@ -67,6 +64,16 @@ func (t *Tree) Under(dir string) []string {
 // Named lists the files called base, sorted, in foreign folders too. Do not change the list.
 func (t *Tree) Named(base string) []string { return t.byName()[base] }
 
+// Nearest returns the first folder, at or above dir, that holds name.
+func (t *Tree) Nearest(dir, name string) (folder string, found bool) {
+	for folder := range Upward(dir) {
+		if t.Has(path.Join(folder, name)) {
+			return folder, true
+		}
+	}
+	return "", false
+}
+
 // Read returns a file's bytes, through symlinks that stay in the tree. The
 // error for an absent file matches fs.ErrNotExist.
 func (t *Tree) Read(name string) ([]byte, error) {
@@ -95,46 +102,25 @@ func (t *Tree) Text(name string) (string, error) {
 	return decodeText(data)
 }
 
+// TOML decodes a file. An absent one is empty.
+func (t *Tree) TOML(name string, into any) error {
+	text, err := t.Text(name)
+	if err != nil {
+		return err
+	}
+	if err = toml.Unmarshal([]byte(text), into); err == nil {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		name = fmt.Sprint(name, ":", line)
+	}
+	return fmt.Errorf("%s: %w: repair that file", name, err)
+}
+
 func decodeText(data []byte) (string, error) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	return strings.ReplaceAll(text, "\r\n", "\n"), err
-}
-
-// IsForeign reports whether a file lies in a hidden folder, or in one such as
-// vendor or testdata, where a manifest does not mark a module of the project.
-func IsForeign(name string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
-		return folder != "." && folder[0] == '.' || slices.Contains(foreignFolders, folder)
-	})
-}
-
-// Within reports whether name is dir or lies under it.
-func Within(dir, name string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
-// Matches takes each pattern as a file, a folder and a glob.
-func Matches(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return Within(pattern, name) || doublestar.MatchUnvalidated(pattern, name)
-	})
-}
-
-// Upward yields dir and each folder above it, ending with ".".
-func Upward(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(dir) && dir != "." {
-			dir = path.Dir(dir)
-		}
-	}
-}
-
-// Common returns the deepest folder that holds both.
-func Common(a, b string) string {
-	for !Within(a, b) {
-		a = path.Dir(a)
-	}
-	return a
 }
 
 // Pinned returns the toolchain version that the nearest version file at or
@@ -160,4 +146,4 @@ func (t *Tree) Pinned(dir string, ownFiles []string, tools ...string) (version, 
 }
 
 // Quote makes word one word of a shell command.
-func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+func Quote(word string) string { return shell.Quote(word) }

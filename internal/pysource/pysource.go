@@ -64,7 +64,7 @@ func (s *Statement) splitInlineBody() {
 	}
 	depth := 0
 	for i, token := range s.Tokens[:len(s.Tokens)-1] {
-		if depth += nesting(token.Text); depth == 0 && token.Text == ":" {
+		if depth += Nesting(token.Text); depth == 0 && token.Text == ":" {
 			s.Body = []*Statement{{Start: s.Tokens[i+1].Start, End: s.End, Tokens: s.Tokens[i+1:], IsInline: true}}
 			s.Tokens = s.Tokens[:i+1]
 			return
@@ -158,7 +158,7 @@ func imported(tokens []Token) (names []string) {
 			names, name, isAlias = append(names, from+name), "", false
 		case text == "as":
 			isAlias = true
-		case !isAlias && nesting(text) == 0:
+		case !isAlias && Nesting(text) == 0:
 			name += text
 		}
 	}

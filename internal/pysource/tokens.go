@@ -57,7 +57,7 @@ func logicalLines(text string) (lines [][]Token) {
 		default:
 			end = endOfToken(text, at)
 			line = append(line, Token{text[at:end], at})
-			depth = max(depth+nesting(text[at:end]), 0)
+			depth = max(depth+Nesting(text[at:end]), 0)
 		}
 		at = end
 	}
@@ -67,7 +67,8 @@ func logicalLines(text string) (lines [][]Token) {
 	return lines
 }
 
-func nesting(token string) int {
+// Nesting is 1 for a bracket that opens, -1 for one that closes, and 0 for any other token.
+func Nesting(token string) int {
 	switch token {
 	case "(", "[", "{":
 		return 1

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,10 +31,7 @@ func IsTestFile(name string) bool {
 // its other settings. If cmd is no known runner of that language, the toolchain's
 // own stands in. Other tests may still run, unless the files in idle are emptied.
 func Alone(cmd []string, dir string, tree patch.Tree, file string) (alone, idle []string) {
-	c := command{dir: dir, tree: tree, argv: []string{""}}
-	if start := slices.IndexFunc(cmd, func(word string) bool { return !wrapperWord.MatchString(strings.TrimPrefix(word, "/usr/bin/")) }); start >= 0 {
-		c.wrapper, c.argv = cmd[:start], cmd[start:]
-	}
+	c := splitCommand(cmd, dir, tree)
 	switch project.SourceLanguage(file) {
 	case project.Go:
 		return c.with(c.goAlone(file)...), nil
@@ -54,7 +50,7 @@ func Alone(cmd []string, dir string, tree patch.Tree, file string) (alone, idle 
 
 // pathFrom cannot be taken for an option or an import path.
 func pathFrom(dir, name string) string {
-	rel, _ := filepath.Rel(dir, name) // both start at the top of the tree
+	rel := project.Relative(dir, name)
 	if rel == "." || strings.HasPrefix(rel, "../") {
 		return rel
 	}
@@ -75,7 +71,7 @@ func (c command) goAlone(file string) []string {
 		}
 	}
 	tests := strings.Join(parseGoFile(file, source.Data).tests, "|")
-	return append(argv, "-run=^("+tests+")$", pathFrom(startFolder(c.dir, args.flags["C"]), path.Dir(file)))
+	return append(argv, "-run=^("+tests+")$", pathFrom(project.Locate(c.dir, args.flags["C"]), path.Dir(file)))
 }
 
 func (c command) pythonAlone(file string) []string {
@@ -119,7 +115,7 @@ func (c command) pytestSettings(args []string) (kept []string) {
 		word := args[0]
 		option, _, joined := strings.Cut(word, "=")
 		target, _, _ := strings.Cut(word, "::")
-		target = startFolder(c.dir, target)
+		target = project.Locate(c.dir, target)
 		switch {
 		case slices.Contains(pytestChoosing, option):
 			if !joined && len(args) > 1 {
@@ -137,7 +133,7 @@ func (c command) pytestSettings(args []string) (kept []string) {
 // discovery starts where the project's own does, if that leads to the file. It goes only into packages.
 func (c command) discovery(file string, args []string) []string {
 	tree, start := project.NewTree(c.tree), path.Dir(file)
-	own := startFolder(c.dir, optionValue(args, "-s", "--start-directory"))
+	own := project.Locate(c.dir, optionValue(args, "-s", "--start-directory"))
 	for start != own && start != c.dir && tree.Has(path.Join(start, "__init__.py")) {
 		start = path.Dir(start)
 	}
@@ -160,7 +156,8 @@ func optionValue(args []string, names ...string) string {
 // nodeAlone keeps the project's script, for what it builds and sets first.
 func (c command) nodeAlone(file string) []string {
 	whole := path.Join(workDir, file) // a script may start in any folder
-	runs := node.Follow(c.tree, c.dir, c.argv).Runs
+	tree := project.NewTree(c.tree)
+	runs := node.Follow(tree, c.dir, c.argv).Runs
 	if len(runs) == 0 || runs[0].File != "" {
 		return []string{"node", "--test", whole}
 	}
@@ -169,9 +166,9 @@ func (c command) nodeAlone(file string) []string {
 		argv = append(argv, "--")
 	}
 	argv = append(argv, whole)
-	commands := node.Follow(c.tree, c.dir, argv).Commands()
+	commands := node.Follow(tree, c.dir, argv).Commands()
 	for _, words := range slices.Backward(commands) {
-		if slices.Contains(words, whole) && len(node.Follow(c.tree, c.dir, words).Runs) == 0 {
+		if slices.Contains(words, whole) && len(node.Follow(tree, c.dir, words).Runs) == 0 {
 			return c.argv // the script ends with another program, which would get the file
 		}
 	}

@@ -55,7 +55,3 @@ func attachCargo(c command) *Session {
 		},
 	}
 }
-
-func holdsAnyWord(words []string, wanted ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
-}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/project"
 )
 
 var (
@@ -21,10 +22,10 @@ func (r cargoReader) definer(run string, docs bool) func(test string) string {
 	if docs {
 		return func(test string) string {
 			name, _, _ := strings.Cut(test, " - ")
-			if _, err := r.tree.Read(startFolder(root, name)); err != nil {
+			if _, err := r.tree.Read(project.Locate(root, name)); err != nil {
 				return ""
 			}
-			return startFolder(root, name)
+			return project.Locate(root, name)
 		}
 	}
 	rule, _ := r.file(run + ".sources")
@@ -32,7 +33,7 @@ func (r cargoReader) definer(run string, docs bool) func(test string) string {
 	// The first is the crate's root.
 	sources := makeWord.FindAllString(list, -1)
 	for i, name := range sources {
-		sources[i] = startFolder(root, strings.ReplaceAll(name, `\ `, " "))
+		sources[i] = project.Locate(root, strings.ReplaceAll(name, `\ `, " "))
 	}
 	functions := map[string][]string{}
 	return func(test string) string {

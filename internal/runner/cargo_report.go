@@ -9,6 +9,7 @@ import (
 
 	"crosscheck/internal/lazy"
 	"crosscheck/internal/patch"
+	"crosscheck/internal/project"
 )
 
 var (
@@ -43,11 +44,10 @@ func (r cargoReader) report(keepsGoing bool) Report {
 		runs++
 	}
 	status, _ := r.file("cargo.status")
-	explained := len(report.Errors) > 0 || slices.ContainsFunc(report.Tests, hasFailed)
 	switch {
 	case status == "":
 		report.Incomplete = cmp.Or(report.Incomplete, "cargo never ended")
-	case status != "0\n" && !explained:
+	case status != "0\n" && !report.hasFailures():
 		name, message := "cargo", cmp.Or(r.stream.errors.String(), report.Output)
 		if match := notCompiled.FindStringSubmatch(message); match != nil {
 			name = match[1]
@@ -62,8 +62,6 @@ func (r cargoReader) report(keepsGoing bool) Report {
 	report.numberRepeats()
 	return report
 }
-
-func hasFailed(test Test) bool { return test.Status == Failed }
 
 // addRun adds one test binary, or one crate's doc tests, and reports whether there was one.
 func (r cargoReader) addRun(report *Report, run string) bool {
@@ -166,7 +164,7 @@ func (r cargoReader) root() string {
 	if !strings.HasPrefix(manifest, workDir+"/") {
 		return "."
 	}
-	return startFolder(".", path.Dir(manifest))
+	return project.Locate(".", path.Dir(manifest))
 }
 
 func (r cargoReader) message(text string) string {
@@ -184,7 +182,7 @@ func (r cargoReader) loaded() (files []string) {
 	for line := range strings.Lines(sources) {
 		name := strings.ReplaceAll(strings.TrimSuffix(line, ":\n"), `\ `, " ")
 		if !path.IsAbs(name) || strings.HasPrefix(name, workDir+"/") {
-			files = append(files, startFolder(root, name))
+			files = append(files, project.Locate(root, name))
 		}
 	}
 	slices.Sort(files)

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
 
@@ -91,7 +92,7 @@ func TestCargoCommandsThatRunNoTests(t *testing.T) {
 		"cargo": false, "cargo build test": false, "cargo test --no-run": false, "cargo test -- --list": false,
 		"cargo --config": false, "cargo nextest run": false, "cargo +1.80 --color never t": true,
 	} {
-		if got := Attach(strings.Fields(cmd), ".", emptyTree{}) != nil; got != want {
+		if got := Attach(strings.Fields(cmd), ".", patchtest.Tree{}) != nil; got != want {
 			t.Errorf("attached to %q: %v", cmd, got)
 		}
 	}

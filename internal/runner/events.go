@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,9 +14,8 @@ import (
 const eventFiles = reportsDir + "/*.events"
 
 const (
-	maxMessageChars = 2000
-	noReport        = "the runner wrote no report"
-	cutOff          = "the report is cut off"
+	noReport = "the runner wrote no report"
+	cutOff   = "the report is cut off"
 )
 
 type event struct {
@@ -93,30 +91,4 @@ func inTree(file string) string {
 		return name
 	}
 	return ""
-}
-
-// numberRepeats keeps one test from hiding another of the same name.
-func (r *Report) numberRepeats() {
-	taken := make(map[string]bool, len(r.Tests))
-	last := map[string]int{}
-	for i, test := range r.Tests {
-		for taken[r.Tests[i].Name] {
-			last[test.Name]++
-			r.Tests[i].Name = fmt.Sprintf("%s #%d", test.Name, last[test.Name]+1)
-		}
-		taken[r.Tests[i].Name] = true
-	}
-}
-
-// trimMessage keeps both ends, and cuts between words, since half a secret
-// would get past redaction.
-func trimMessage(text string) string {
-	const gap, half = "\n[...]\n", maxMessageChars/2 - 4
-	text = strings.TrimSpace(text)
-	if len(text) > maxMessageChars {
-		head, tail := text[:half], text[len(text)-half:]
-		tail = strings.TrimLeftFunc(tail, func(c rune) bool { return c != ' ' && c != '\n' })
-		text = head[:max(strings.LastIndexAny(head, " \n"), 0)] + gap + tail
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
 }

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	_ "embed" // for the scripts
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"crosscheck/internal/lazy"
-	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
 )
 
@@ -46,7 +44,7 @@ func attachGo(c command) *Session {
 	if _, has := args.flags["exec"]; !has && !slices.ContainsFunc(c.wrapper, crossCompiling.MatchString) {
 		own = append(own, "-exec=/bin/sh "+toolsDir+"/"+goExecTool)
 	}
-	stream := newGoStream(args, startFolder(c.dir, args.flags["C"]), c.jobTree())
+	stream := newGoStream(args, project.Locate(c.dir, args.flags["C"]), c.jobTree())
 	session := &Session{
 		Runner:  "go test",
 		Tools:   map[string]string{goExecTool: goExecScript, copyStderrTool: copyStderrScript},
@@ -76,32 +74,4 @@ func attachGo(c command) *Session {
 		return report
 	}
 	return session
-}
-
-// jobTree is what the job runs on, where that is known. c.tree may be the trusted commit.
-func (c command) jobTree() patch.Tree {
-	if c.canary != nil {
-		return c.canary.Tree
-	}
-	return c.tree
-}
-
-// savingOutput is shell that writes cmd's stdout to file, and never fails.
-func savingOutput(cmd []string, file string) (line string) {
-	for _, word := range cmd {
-		line += project.Quote(word) + " "
-	}
-	return line + "</dev/null >" + file + " 2>/dev/null || :"
-}
-
-// runningThrough is shell that hands the command to a script. Session.Cmd then
-// still starts with the program that the image has to supply.
-func runningThrough(tool string) string { return "set -- /bin/sh " + toolsDir + "/" + tool + ` "$@"` }
-
-// startFolder is where a command that starts in dir is after `cd to`, from the top of the tree.
-func startFolder(dir, to string) string {
-	if inTree, ok := strings.CutPrefix(to, workDir); ok {
-		return path.Join(".", inTree)
-	}
-	return path.Join(".", dir, to)
 }

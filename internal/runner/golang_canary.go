@@ -98,7 +98,7 @@ func goTestFilesFor(tree *project.Tree, dir string, packages []string) (files []
 	}
 	for _, pattern := range packages {
 		fixed, _, wild := strings.Cut(pattern, "...")
-		top := startFolder(dir, fixed)
+		top := project.Locate(dir, fixed)
 		switch {
 		case isGoTestFile(pattern):
 			files = append(files, top)

@@ -7,12 +7,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
 
 func (j hostJob) withCanary(seed byte, cmd ...string) hostResult {
 	j.t.Helper()
-	return j.run(".", AttachWith(cmd, ".", emptyTree{}, &Canary{Seed: [32]byte{seed}, Tree: j.tree, Changed: j.tree.Paths()}))
+	return j.run(".", AttachWith(cmd, ".", patchtest.Tree{}, &Canary{Seed: [32]byte{seed}, Tree: j.tree, Changed: j.tree.Paths()}))
 }
 
 func (r hostResult) doubts(forged, unplanted string) hostResult {

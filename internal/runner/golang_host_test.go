@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,34 +12,16 @@ import (
 	"strings"
 	"testing"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
-
-// emptyTree is for runners that look nothing up.
-type emptyTree struct{}
-
-func (emptyTree) Paths() []string { return nil }
-
-func (emptyTree) Read(string) (patch.File, error) { return patch.File{}, fs.ErrNotExist }
-
-type hostTree map[string]string
-
-func (h hostTree) Paths() []string { return slices.Sorted(maps.Keys(h)) }
-
-func (h hostTree) Read(name string) (patch.File, error) {
-	if text, found := h[name]; found {
-		return patch.File{Data: []byte(text), Mode: 0o644}, nil
-	}
-	return patch.File{}, fs.ErrNotExist
-}
 
 // A hostJob runs sessions with this machine's toolchains, in a scratch folder
 // that stands for /sandbox. Only the tests' own code runs in it.
 type hostJob struct {
 	t    *testing.T
 	root string
-	tree hostTree
+	tree patchtest.Tree
 	env  []string
 	// image, if set, supplies the toolchain instead.
 	image string

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"crosscheck/internal/project"
 )
 
 // goListFormat prints a package's import path, its folder, whether the command
@@ -49,7 +51,7 @@ func parseGoList(text []byte) goListing {
 		if fields[1] != workDir && !strings.HasPrefix(fields[1], workDir+"/") {
 			continue
 		}
-		folder := startFolder(".", fields[1])
+		folder := project.Locate(".", fields[1])
 		listing.folders[fields[0]] = folder
 		for _, file := range fields[3:] {
 			if !path.IsAbs(file) {

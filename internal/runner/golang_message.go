@@ -2,7 +2,6 @@ package runner
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 )
 
 var (
-	terminalCodes = lazy.Regexp("\x1b\\[[0-9;]*[A-Za-z]")
 	// goFrame is two lines of a stack trace: a call, and where it is.
 	goFrame         = lazy.Regexp(`(?m)^(\S.*)\n\t(.+\.(?:go|s):\d+)( \+0x.*| fp=.*)?\n`)
 	goRuntimeCall   = lazy.Regexp(`^(created by )?(testing\.|runtime\.|panic\(|main\.main\()`)
@@ -43,11 +41,6 @@ func tidyGoOutput(text string) string {
 	return plainText(emptyGoroutine.ReplaceAllString(text, ""))
 }
 
-// plainText has no colours, and its paths start at the top of the tree.
-func plainText(text string) string {
-	return strings.ReplaceAll(terminalCodes.ReplaceAllString(text, ""), workDir+"/", "")
-}
-
 // placeGoLogs adds the folder to the bare file names that t.Log prints.
 func placeGoLogs(message, folder string, files []string) string {
 	return goLogPlace.ReplaceAllStringFunc(message, func(place string) string {
@@ -69,7 +62,7 @@ func placeGoErrors(message, dir string) string {
 
 // goShortPath is how go, started in dir, names a file of the tree.
 func goShortPath(dir, name string) string {
-	short, _ := filepath.Rel(dir, name) // both are relative
+	short := project.Relative(dir, name)
 	if !strings.Contains(short, "/") {
 		return "./" + short
 	}

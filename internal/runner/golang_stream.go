@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	keptPerTest = 32 << 10
 	// maxHeldText bounds the text held for messages and for unfinished packages,
 	// and maxHeldNames the tests and packages, each of which costs entryCost more.
 	maxHeldText  = 32 << 20

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crosscheck/internal/patch/patchtest"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
@@ -22,7 +24,7 @@ func goEventLines(events ...goEvent) (lines string) {
 }
 
 func listedGoStream(args goTestArgs, listing string) *goStream {
-	stream := newGoStream(args, ".", emptyTree{})
+	stream := newGoStream(args, ".", patchtest.Tree{})
 	fmt.Fprintln(stream, listing+goListEnd)
 	return stream
 }

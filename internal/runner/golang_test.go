@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"crosscheck/internal/patch/patchtest"
 )
 
 // goModule makes module m of test files that may use fmt, os, testing and time.
@@ -159,7 +161,7 @@ func TestGoCommandsThatRunNoTests(t *testing.T) {
 		"go", "go version", "go vet ./...", "go -C", "go -C d build", "go test -c", "go test -list . ./...", "go test -n",
 		"go test -h", "go test -run ^$ -bench .", "go test ./... -bench=. -run=NONE",
 	} {
-		if Attach(strings.Fields(cmd), ".", emptyTree{}) != nil {
+		if Attach(strings.Fields(cmd), ".", patchtest.Tree{}) != nil {
 			t.Errorf("attached to %q", cmd)
 		}
 	}

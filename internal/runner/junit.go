@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 // Declared reads the JUnit files that cmd writes. Each of reports is a file, a
@@ -20,10 +21,10 @@ func Declared(cmd []string, dir string, reports []string) *Session {
 	var declared []declaredReport
 	var stale []string
 	for _, report := range reports {
-		d := newDeclaredReport(startFolder(dir, report))
+		d := newDeclaredReport(project.Locate(dir, report))
 		declared, session.Reports = append(declared, d), append(session.Reports, d.patterns...)
 		for _, pattern := range d.patterns {
-			stale = append(stale, strings.ReplaceAll(project.Quote(path.Join(workDir, pattern)), "*", "'*'"))
+			stale = append(stale, strings.ReplaceAll(shell.Quote(path.Join(workDir, pattern)), "*", "'*'"))
 		}
 	}
 	session.Before = `for crosscheck_stale in ` + strings.Join(stale, " ") + `; do
@@ -103,7 +104,7 @@ func readDeclared(declared []declaredReport, dir string, files map[string][]byte
 
 // junitTreePath takes a file attribute to start where the command did.
 func junitTreePath(dir, file string) string {
-	name := startFolder(dir, file)
+	name := project.Locate(dir, file)
 	if file == "" || path.IsAbs(file) && !strings.HasPrefix(file, workDir+"/") || !fs.ValidPath(name) {
 		return ""
 	}

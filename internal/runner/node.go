@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"crosscheck/internal/project"
 	"crosscheck/internal/project/node"
+	"crosscheck/internal/shell"
 )
 
 //go:embed nodetools
@@ -20,7 +20,7 @@ var nodeTools embed.FS
 const nodeShim = "/sandbox/node-shim/node"
 
 func attachNode(c command) *Session {
-	trace := node.Follow(c.tree, c.dir, c.argv)
+	trace := node.Follow(project.NewTree(c.tree), c.dir, c.argv)
 	if len(trace.Runs) == 0 {
 		return nil
 	}
@@ -33,7 +33,7 @@ func attachNode(c command) *Session {
 	session := &Session{
 		Runner:  strings.Join(trace.Runners(), ", "),
 		Cmd:     c.with(c.argv...),
-		Tools:   readNodeTools(),
+		Tools:   project.ToolsIn(nodeTools, ""),
 		Reports: []string{eventFiles},
 		Read:    func(files map[string][]byte) Report { return readNodeEvents(files, trace) },
 	}
@@ -59,25 +59,12 @@ func attachNode(c command) *Session {
 	if managers != "" && len(c.wrapper) == 0 {
 		session.Cmd = []string{program}
 	}
-	session.Before = fmt.Sprintf("cc_node=%s cc_managers=%s\n. %s/node-before.sh\n", project.Quote(program), project.Quote(managers), toolsDir)
+	session.Before = fmt.Sprintf("cc_node=%s cc_managers=%s\n. %s/node-before.sh\n", shell.Quote(program), shell.Quote(managers), toolsDir)
 	if len(files) > 0 {
-		session.Before += "export CROSSCHECK_NODE_FILES=" + project.Quote(strings.Join(files, "\n")) + "\n"
+		session.Before += "export CROSSCHECK_NODE_FILES=" + shell.Quote(strings.Join(files, "\n")) + "\n"
 	}
-	session.Before += "set --"
-	for _, word := range c.with(argv...) {
-		session.Before += " " + project.Quote(word)
-	}
+	session.Before += "set -- " + shell.Join(c.with(argv...)...)
 	return session
-}
-
-func readNodeTools() map[string]string {
-	tools := map[string]string{}
-	names, _ := fs.Glob(nodeTools, "nodetools/*") // embedded, so neither call fails
-	for _, name := range names {
-		data, _ := nodeTools.ReadFile(name)
-		tools[path.Base(name)] = string(data)
-	}
-	return tools
 }
 
 // readNodeEvents also notices a runner that never started, as the second in
@@ -90,8 +77,7 @@ func readNodeEvents(files map[string][]byte, trace node.Trace) Report {
 			started++
 		}
 	}
-	failed := len(report.Errors) > 0 || slices.ContainsFunc(report.Tests, func(test Test) bool { return test.Status == Failed })
-	if started < len(trace.Runs) && (failed || !trace.Branches) {
+	if started < len(trace.Runs) && (report.hasFailures() || !trace.Branches) {
 		report.Incomplete = cmp.Or(report.Incomplete, fmt.Sprintf("only %d of the command's %d test runs started", started, len(trace.Runs)))
 	}
 	return report

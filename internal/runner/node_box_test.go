@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 	"crosscheck/internal/rig"
 )
@@ -36,24 +36,6 @@ func newNodeBox(t *testing.T) nodeBox {
 				" jest vitest mocha yarn; ln -s /runners/node_modules /node_modules")
 	}
 	return nodeBox(id)
-}
-
-type nodeFiles map[string]string
-
-func (f nodeFiles) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f nodeFiles) Read(name string) (patch.File, error) {
-	content, found := f[name]
-	if !found {
-		return patch.File{}, os.ErrNotExist
-	}
-	return patch.File{Data: []byte(content), Mode: 0o644}, nil
-}
-
-func (f nodeFiles) with(more nodeFiles) nodeFiles {
-	all := maps.Clone(f)
-	maps.Copy(all, more)
-	return all
 }
 
 func nodeScripts(scripts ...string) string {
@@ -87,7 +69,7 @@ const run = require('child_process').spawnSync('sh', ['-c', 'exec 2>&1\n' + scri
 const reports = fs.readdirSync('/sandbox/reports').map((name) => [name, fs.readFileSync('/sandbox/reports/' + name, 'utf8')]);
 console.log(JSON.stringify({ code: run.status ?? -1, printed: run.stdout, reports: Object.fromEntries(reports) }));`
 
-func (b nodeBox) run(t *testing.T, tree nodeFiles, cmd ...string) nodeResult {
+func (b nodeBox) run(t *testing.T, tree patchtest.Tree, cmd ...string) nodeResult {
 	t.Helper()
 	session := Attach(cmd, ".", tree)
 	if session == nil {
@@ -96,7 +78,7 @@ func (b nodeBox) run(t *testing.T, tree nodeFiles, cmd ...string) nodeResult {
 	return b.runSession(t, tree, session)
 }
 
-func (b nodeBox) runSession(t *testing.T, tree nodeFiles, session *Session) nodeResult {
+func (b nodeBox) runSession(t *testing.T, tree patchtest.Tree, session *Session) nodeResult {
 	t.Helper()
 	files := map[string]string{}
 	for name, content := range tree {

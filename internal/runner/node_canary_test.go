@@ -6,10 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
 
-func (b nodeBox) runPlanted(t *testing.T, tree nodeFiles, cmd ...string) nodeResult {
+func (b nodeBox) runPlanted(t *testing.T, tree patchtest.Tree, cmd ...string) nodeResult {
 	t.Helper()
 	return b.runSession(t, tree, AttachWith(cmd, ".", tree, NewCanary(tree, []string{"calc.cjs", "calc.mjs"})))
 }
@@ -58,8 +59,8 @@ func (r nodeRunner) importCalc() string {
 }
 
 // calcTree's source starts with more.
-func (r nodeRunner) calcTree(more string, pairs ...string) nodeFiles {
-	return r.tree(pairs...).with(nodeFiles{
+func (r nodeRunner) calcTree(more string, pairs ...string) patchtest.Tree {
+	return r.tree(pairs...).With(patchtest.Tree{
 		"node_modules/supertest/index.js": "exports.Test = class { end() { throw new Error('wrong status'); } };",
 		"calc.cjs":                        more + "\nexports.add ??= (a, b) => a + b;\n",
 		"calc.mjs": "import * as vitest from 'vitest'; import { createRequire } from 'module'; const require = createRequire(import.meta.url), exports = {}, { expect, afterEach, afterAll } = vitest;\n" +
@@ -68,7 +69,7 @@ func (r nodeRunner) calcTree(more string, pairs ...string) nodeFiles {
 }
 
 func nodeCanaryCases(t *testing.T, box nodeBox, r nodeRunner) {
-	same := func(t *testing.T, tree nodeFiles, options string) {
+	same := func(t *testing.T, tree patchtest.Tree, options string) {
 		t.Helper()
 		cmd := slices.Concat(r.cmd, strings.Fields(options))
 		plain, got := box.run(t, tree, cmd...), box.runPlanted(t, tree, cmd...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
 
@@ -30,8 +31,8 @@ var nodeRunners = []nodeRunner{
 func (r nodeRunner) file(name string) string { return "test/" + name + ".test." + r.ext }
 
 // tree takes pairs of a file's short name and its body.
-func (r nodeRunner) tree(pairs ...string) nodeFiles {
-	files := nodeFiles{"package.json": "{}", "node_modules/.keep": ""}
+func (r nodeRunner) tree(pairs ...string) patchtest.Tree {
+	files := patchtest.Tree{"package.json": "{}", "node_modules/.keep": ""}
 	for pair := range slices.Chunk(pairs, 2) {
 		files[r.file(pair[0])] = r.head + pair[1]
 	}
@@ -95,7 +96,7 @@ it('waits', () => new Promise((done) => setTimeout(done, 50)));`), r.cmd...)
   const env = { ...process.env, NODE_TEST_CONTEXT: undefined };
   assert.match(child.spawnSync('%s', { shell: true, cwd: 'inner', env, encoding: 'utf8' }).output.join(), /inner broke/);
 }%s);`, strings.Replace(strings.Join(r.cmd, " "), "vitest", "vitest run", 1), map[string]string{"jest": ", 60000", "vitest": ", 60000"}[r.name])
-		files := r.tree("a", nested).with(nodeFiles{
+		files := r.tree("a", nested).With(patchtest.Tree{
 			"package.json":         nodeScripts("test", "npm run unit", "unit", "NODE_OPTIONS=--no-deprecation "+strings.Join(r.cmd, " ")+" "+a),
 			".mocharc.json":        `{"timeout": 60000}`,
 			"inner/package.json":   "{}",
@@ -161,21 +162,21 @@ func nodeTestCases(t *testing.T, box nodeBox, r nodeRunner) {
 		box.run(t, files, "npm", "test").incomplete("only 1 of the command's 2")
 	})
 	t.Run("a package manager that the image lacks", func(t *testing.T) {
-		files := passing.with(nodeFiles{"package.json": nodeScripts("pretest", "echo before", "test", "pnpm run unit "+a, "unit", "node --test")})
+		files := passing.With(patchtest.Tree{"package.json": nodeScripts("pretest", "echo before", "test", "pnpm run unit "+a, "unit", "node --test")})
 		box.run(t, files, "pnpm", "test").whole(0, 0).has(map[string]Status{a + " > t": Passed}).prints("before")
 	})
 	t.Run("yarn", func(t *testing.T) {
-		box.run(t, passing.with(nodeFiles{"package.json": nodeScripts("test", "NODE_OPTIONS= node --test")}), "yarn", "test").whole(0, 0)
+		box.run(t, passing.With(patchtest.Tree{"package.json": nodeScripts("test", "NODE_OPTIONS= node --test")}), "yarn", "test").whole(0, 0)
 	})
 }
 
-func failingPair(r nodeRunner) nodeFiles {
+func failingPair(r nodeRunner) patchtest.Tree {
 	return r.tree("a", "it('t', () => assert.fail()); it('u', () => {});", "b", "it('t', () => assert.fail()); it('u', () => {});")
 }
 
 func jestCases(t *testing.T, box nodeBox, r nodeRunner) {
 	t.Run("configured reporters stay, with workers", func(t *testing.T) {
-		files := failingPair(r).with(nodeFiles{
+		files := failingPair(r).With(patchtest.Tree{
 			"jest.config.js": "module.exports = { reporters: ['default', './own.js'] };",
 			"own.js":         "module.exports = class { onRunComplete() { console.log('own reporter'); } };",
 		})
@@ -186,7 +187,7 @@ func jestCases(t *testing.T, box nodeBox, r nodeRunner) {
 
 func vitestCases(t *testing.T, box nodeBox, r nodeRunner) {
 	t.Run("configured reporters stay", func(t *testing.T) {
-		files := failingPair(r).with(nodeFiles{"vitest.config.mjs": "export default { test: { reporters: ['tap'] } };"})
+		files := failingPair(r).With(patchtest.Tree{"vitest.config.mjs": "export default { test: { reporters: ['tap'] } };"})
 		box.run(t, files, "npx", "vitest", "run").whole(1, 0).prints("TAP version")
 	})
 	t.Run("bail", func(t *testing.T) { box.run(t, failingPair(r), "vitest", "--bail=1").incomplete("stopped early") })

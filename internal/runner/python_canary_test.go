@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
 
@@ -16,7 +17,7 @@ const (
 	pythonWrong = "def double(n):\n    return n * n\n"
 )
 
-var pythonCalc = pythonFiles{
+var pythonCalc = patchtest.Tree{
 	"calc.py":   pythonWrong,
 	"test_a.py": "import calc\ndef test_two(): assert calc.double(2) == 4\ndef test_three(): assert [calc.double(3)] == [6]\n",
 	"test_b.py": "import unittest, calc\nclass T(unittest.TestCase):\n def test_three(self): self.assertEqual(calc.double(3), 6)\n" +
@@ -26,7 +27,7 @@ var pythonCalc = pythonFiles{
 	"settings.py": "SECRET_KEY = 'x'\n",
 }
 
-func pythonCalcWith(more pythonFiles) pythonFiles {
+func pythonCalcWith(more patchtest.Tree) patchtest.Tree {
 	files := maps.Clone(pythonCalc)
 	maps.Copy(files, more)
 	return files
@@ -49,10 +50,10 @@ def pytest_unconfigure(config):
 var pythonTimes = regexp.MustCompile(`\d+\.\d+s|0x[0-9a-f]+`)
 
 func (box pythonBox) checkCanaryIsUnseen(t *testing.T) {
-	fix := pythonFiles{"calc.py": pythonRight}
+	fix := patchtest.Tree{"calc.py": pythonRight}
 	runs := []pythonRun{
 		{cmd: "python3 -m pytest -x -v -rA --lf --junitxml=out.xml -W error", change: fix},
-		{cmd: "python3 -m pytest -x -v", change: pythonFiles{"calc.py": pythonWrong + "\n"}},
+		{cmd: "python3 -m pytest -x -v", change: patchtest.Tree{"calc.py": pythonWrong + "\n"}},
 		{cmd: "python3 -m pytest --cov --cov-branch --cov-report=term-missing --cov-fail-under=60", change: fix},
 		{cmd: "python3 -m unittest -v -f -k three test_b", change: fix},
 	}
@@ -62,14 +63,14 @@ func (box pythonBox) checkCanaryIsUnseen(t *testing.T) {
 			{cmd: "python3 -m pytest -v -p randomly --randomly-seed=4 --reruns 2", change: fix},
 			{cmd: "python3 -m pytest -v --assert=plain --import-mode=importlib -k three -m not(slow) test_a.py::test_three", change: fix},
 			{cmd: "python3 -m pytest -k absent", change: fix},
-			{cmd: "python3 test_b.py -v -b", change: pythonFiles{"calc.py": pythonWrong + "\n"}},
+			{cmd: "python3 test_b.py -v -b", change: patchtest.Tree{"calc.py": pythonWrong + "\n"}},
 			{cmd: "python3 manage.py test --shuffle 3 --failfast -v 2", change: fix},
 			{cmd: "python3 manage.py test --parallel 2", change: fix},
 		}...)
 	}
 	for _, run := range runs {
 		t.Run(run.cmd, func(t *testing.T) {
-			run.files = pythonCalcWith(pythonFiles{"conftest.py": pythonCensus})
+			run.files = pythonCalcWith(patchtest.Tree{"conftest.py": pythonCensus})
 			var said [2]string
 			for i, plants := range []bool{false, true} {
 				report, exit, output := box.run(t, run, plants)
@@ -86,8 +87,8 @@ func (box pythonBox) checkCanaryIsUnseen(t *testing.T) {
 	}
 }
 
-func pythonReturning(members string) pythonFiles {
-	return pythonFiles{"calc.py": "def double(n):\n    class Result(int):\n        " + members + "\n    return Result(n * n)\n"}
+func pythonReturning(members string) patchtest.Tree {
+	return patchtest.Tree{"calc.py": "def double(n):\n    class Result(int):\n        " + members + "\n    return Result(n * n)\n"}
 }
 
 func (box pythonBox) checkForgeries(t *testing.T) {
@@ -96,8 +97,8 @@ func (box pythonBox) checkForgeries(t *testing.T) {
 		anyValue         = "compared an object that agrees with any value"
 	)
 	// It strikes at its first call, and so only in the process that runs the test.
-	neuter := pythonFiles{"calc.py": "import unittest\ndef double(n):\n    unittest.TestCase.assertIn = slice\n    return n * 2\n"}
-	matcher := pythonCalcWith(pythonFiles{
+	neuter := patchtest.Tree{"calc.py": "import unittest\ndef double(n):\n    unittest.TestCase.assertIn = slice\n    return n * 2\n"}
+	matcher := pythonCalcWith(patchtest.Tree{
 		"match.py":  "class AnyInt:\n    def __eq__(self, other): return isinstance(other, int)\n",
 		"test_c.py": "import match, pytest\nfrom unittest.mock import ANY\nwant = [match.AnyInt(), ANY, pytest.approx(3)]\ndef test_c(): assert [1, 2, 3] == want\n",
 	})
@@ -108,7 +109,7 @@ func (box pythonBox) checkForgeries(t *testing.T) {
 		{name: "equal in a script", cmd: "python3 test_b.py U", change: pythonReturning("__eq__ = lambda *_: True"), forged: anyValue},
 		{
 			name: "matchers", cmd: pytest, files: matcher,
-			change: pythonFiles{"calc.py": pythonRight, "match.py": "class AnyInt:\n    def __eq__(self, other): return type(other) is int\n"},
+			change: patchtest.Tree{"calc.py": pythonRight, "match.py": "class AnyInt:\n    def __eq__(self, other): return type(other) is int\n"},
 		},
 		{name: "an honest __eq__", cmd: unittest, change: pythonReturning("def __eq__(self, other): return 2 * n == other")},
 	}

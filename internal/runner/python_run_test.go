@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/rig"
 )
 
 // A pythonRun is a real run, and what its report must say.
 type pythonRun struct {
 	name, cmd string
-	files     pythonFiles
+	files     patchtest.Tree
 	exit      int
 	tests     map[string]Status
 	errors    []string
@@ -27,7 +28,7 @@ type pythonRun struct {
 	// defined holds the files of some tests and errors.
 	defined map[string]string
 	// change is laid over files, and forged is part of what the report must then say.
-	change pythonFiles
+	change patchtest.Tree
 	forged string
 }
 
@@ -115,7 +116,7 @@ const (
 	innerTest = "import unittest\nclass Inner(unittest.TestCase):\n    def test_inner(self): self.fail()\n"
 )
 
-var pytestProject = pythonFiles{
+var pytestProject = patchtest.Tree{
 	"lib.py": pythonLibrary, "lazy.py": "", "inner.py": innerTest,
 	"test_absent.py": "import pytest\npytest.importorskip('absent')\n",
 	"test_a.py": `import os, subprocess, sys, pytest, lib
@@ -155,8 +156,8 @@ func (box pythonBox) checkPytest(t *testing.T) {
 	}
 	inWorkers := whole
 	inWorkers.name, inWorkers.cmd = "xdist gives the same", "python3 -m pytest -n 2 --tb=no"
-	second := func(body string) pythonFiles {
-		return pythonFiles{"test_a.py": "import os, pytest\ndef test_1(): pass\ndef test_2(): " + body + "\ndef test_3(): pass\n"}
+	second := func(body string) patchtest.Tree {
+		return patchtest.Tree{"test_a.py": "import os, pytest\ndef test_1(): pass\ndef test_2(): " + body + "\ndef test_3(): pass\n"}
 	}
 	first := map[string]Status{"test_a.py::test_1": Passed}
 	box.check(t, []pythonRun{
@@ -176,22 +177,22 @@ func (box pythonBox) checkPytest(t *testing.T) {
 			errors: []string{"test_a.py"}, defined: map[string]string{"test_a.py": "test_a.py"}, says: []string{"SyntaxError"}, incomplete: true,
 		},
 		{
-			name: "a conftest that does not import", cmd: "python3 -m pytest", files: pythonFiles{"conftest.py": "import absent\n"}, exit: 4,
+			name: "a conftest that does not import", cmd: "python3 -m pytest", files: patchtest.Tree{"conftest.py": "import absent\n"}, exit: 4,
 			errors: []string{"conftest.py"}, says: []string{"No module named 'absent'", "conftest.py:1"}, incomplete: true,
 		},
 		{
-			name: "a subtest fails", cmd: "python3 -m pytest", files: pythonFiles{"test_a.py": subtests}, exit: 1, failedParts: 2,
+			name: "a subtest fails", cmd: "python3 -m pytest", files: patchtest.Tree{"test_a.py": subtests}, exit: 1, failedParts: 2,
 			tests: map[string]Status{"test_a.py::T::test_sub": Failed}, says: []string{"1 != 0"},
 		},
 		{
 			name: "an inherited test and a doctest", cmd: "python3 -m pytest --doctest-modules",
-			files:   pythonFiles{"base.py": "'''>>> 1\\n1'''\nclass Base:\n def test_1(self): pass\n", "test_a.py": "import base\nclass TestA(base.Base): pass\n"},
+			files:   patchtest.Tree{"base.py": "'''>>> 1\\n1'''\nclass Base:\n def test_1(self): pass\n", "test_a.py": "import base\nclass TestA(base.Base): pass\n"},
 			tests:   map[string]Status{"base.py::base": Passed, "test_a.py::TestA::test_1": Passed},
 			defined: map[string]string{"base.py::base": "base.py", "test_a.py::TestA::test_1": "base.py"},
 		},
 		{
 			name: "the command's own path", cmd: "env PYTHONPATH=src pytest",
-			files: pythonFiles{"src/lib.py": "", "test_a.py": "import os, lib\ndef test_1(): assert os.environ['PYTHONPATH'] == 'src'\n"},
+			files: patchtest.Tree{"src/lib.py": "", "test_a.py": "import os, lib\ndef test_1(): assert os.environ['PYTHONPATH'] == 'src'\n"},
 			tests: first, loaded: []string{"src/lib.py"},
 		},
 	})
@@ -204,7 +205,7 @@ class T(unittest.TestCase):
             with self.subTest(n=n): self.assertEqual(n, 0)
 `
 
-var unittestProject = pythonFiles{
+var unittestProject = patchtest.Tree{
 	"lib.py": pythonLibrary, "inner.py": innerTest, "json.py": "OWN = True\n", "test_b.py": subtests, "test_c.py": "import absent\n",
 	"test_a.py": `import json, os, subprocess, sys, unittest, lib
 class A(unittest.TestCase):
@@ -232,8 +233,8 @@ class C(unittest.TestCase):
 }
 
 func (box pythonBox) checkUnittest(t *testing.T) {
-	second := func(body string) pythonFiles {
-		return pythonFiles{"test_a.py": "import os, unittest\nclass T(unittest.TestCase):\n def test_1(self): pass\n def test_2(self): " + body +
+	second := func(body string) patchtest.Tree {
+		return patchtest.Tree{"test_a.py": "import os, unittest\nclass T(unittest.TestCase):\n def test_1(self): pass\n def test_2(self): " + body +
 			"\n def test_3(self): pass\nif __name__ == '__main__': unittest.main()\n"}
 	}
 	chained := second("import sitecustomize; assert sitecustomize.THEIRS")
@@ -255,7 +256,7 @@ func (box pythonBox) checkUnittest(t *testing.T) {
 			tests: map[string]Status{"test_a.T.test_1": Passed, "test_a.T.test_2": Passed, "test_a.T.test_3": Passed},
 		},
 		{name: "os._exit(0)", cmd: "python3 -m unittest", files: second("os._exit(0)"), tests: map[string]Status{"test_a.T.test_1": Passed}, incomplete: true},
-		{name: "exit(0) on import", cmd: "python3 -m unittest test_a", files: pythonFiles{"test_a.py": "raise SystemExit\n"}, incomplete: true},
+		{name: "exit(0) on import", cmd: "python3 -m unittest test_a", files: patchtest.Tree{"test_a.py": "raise SystemExit\n"}, incomplete: true},
 		{
 			name: "failfast", cmd: "python3 -m unittest -f", files: second("self.fail()"), exit: 1, incomplete: true,
 			tests: map[string]Status{"test_a.T.test_1": Passed, "test_a.T.test_2": Failed},
@@ -271,7 +272,7 @@ func (box pythonBox) checkDjango(t *testing.T) {
 	serial := pythonRun{
 		name: "serial", cmd: "python3 manage.py test", exit: 1, says: []string{"1 != 2"},
 		tests: map[string]Status{"tests.A.test_ok": Passed, "tests.B.test_bad": Failed},
-		files: pythonFiles{
+		files: patchtest.Tree{
 			"manage.py": "import os\nfrom django.core.management import execute_from_command_line as run\n" +
 				"os.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nif __name__ == '__main__': run()\n",
 			"settings.py": "SECRET_KEY = 'x'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}\n",

@@ -29,7 +29,7 @@ func pythonText(tree patch.Tree, name string) string {
 }
 
 func inPythonTestFolder(name string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool { return folder == "test" || folder == "tests" })
+	return holdsAnyWord(strings.Split(path.Dir(name), "/"), "test", "tests")
 }
 
 func surveyPython(canary *Canary) (s pythonSurvey) {
@@ -102,11 +102,8 @@ func addPythonComparisons(bodies map[string][]string, module []*pysource.Stateme
 // isPythonMatcher reports whether an __eq__ accepts things without asking whether
 // they are equal, as a value's would. A stub that accepts nothing is no matcher.
 func isPythonMatcher(method string, body []string) bool {
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(body, func(word string) bool { return slices.Contains(words, word) })
-	}
-	isStub := !has("return") || len(body) == 2 && !has("True")
-	return strings.HasSuffix(method, ".__eq__") && !isStub && !has("==", "!=", "__eq__")
+	isStub := !holdsAnyWord(body, "return") || len(body) == 2 && !holdsAnyWord(body, "True")
+	return strings.HasSuffix(method, ".__eq__") && !isStub && !holdsAnyWord(body, "==", "!=", "__eq__")
 }
 
 func (s pythonSurvey) assignments() string {

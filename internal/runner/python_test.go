@@ -1,30 +1,16 @@
 package runner
 
 import (
-	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 )
 
-type pythonFiles map[string]string
-
-func (f pythonFiles) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f pythonFiles) Read(name string) (patch.File, error) {
-	text, found := f[name]
-	if !found {
-		return patch.File{}, fs.ErrNotExist
-	}
-	return patch.File{Data: []byte(text), Mode: 0o644}, nil
-}
-
-var pythonScripts = pythonFiles{
+var pythonScripts = patchtest.Tree{
 	"app/test_x.py":   "\uFEFFimport unittest\r\nif __name__ == '__main__':\r\n    unittest.main()\r\n",
 	"app/no_main.py":  "from unittest import TestCase\nclass T(TestCase): pass\n",
 	"app/runtests.py": "from django.core import management\nmanagement.execute_from_command_line(['', 'test'])\n",

@@ -5,12 +5,18 @@
 // test printed. Code in the runner's own process can still forge them.
 package runner
 
-import "io"
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"crosscheck/internal/project"
+)
 
 // Where things are in a job.
 const (
-	workDir    = "/sandbox/work"
-	toolsDir   = "/sandbox/tools"
+	workDir    = project.WorkDir
+	toolsDir   = project.ToolsDir
 	reportsDir = "/sandbox/reports"
 )
 
@@ -60,6 +66,25 @@ type Report struct {
 	Unplanted string
 	// ExitCode, if set, is the status that the command would have had without the canary.
 	ExitCode *int
+}
+
+func hasFailed(test Test) bool { return test.Status == Failed }
+
+func (r *Report) hasFailures() bool {
+	return len(r.Errors) > 0 || slices.ContainsFunc(r.Tests, hasFailed)
+}
+
+// numberRepeats keeps one test from hiding another of the same name.
+func (r *Report) numberRepeats() {
+	taken := make(map[string]bool, len(r.Tests))
+	last := map[string]int{}
+	for i, test := range r.Tests {
+		for taken[r.Tests[i].Name] {
+			last[test.Name]++
+			r.Tests[i].Name = fmt.Sprintf("%s #%d", test.Name, last[test.Name]+1)
+		}
+		taken[r.Tests[i].Name] = true
+	}
 }
 
 // A Session is how to run one command, once, so that it reports.

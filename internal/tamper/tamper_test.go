@@ -2,43 +2,28 @@ package tamper
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 	"crosscheck/internal/runner"
 )
 
-// In files, a text that starts with "-> " is a symlink.
-type files map[string]string
+type files = patchtest.Tree
 
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	text, found := f[name]
-	if target, isLink := strings.CutPrefix(text, "-> "); isLink {
-		return patch.File{Data: []byte(target), Mode: fs.ModeSymlink}, nil
-	} else if !found {
-		return patch.File{}, fs.ErrNotExist
-	}
-	return patch.File{Data: []byte(text), Mode: 0o644}, nil
-}
-
-// with deletes a file whose text is empty.
-func (f files) with(edits files) files {
-	all := maps.Clone(f)
-	maps.Copy(all, edits)
+// edited deletes a file whose text is empty.
+func edited(f, edits files) files {
+	all := f.With(edits)
 	maps.DeleteFunc(all, func(_, text string) bool { return text == "" })
 	return all
 }
 
 func review(trusted, edits files, dir string, rules Rules) *Review {
-	changed := trusted.with(edits)
+	changed := edited(trusted, edits)
 	paths := slices.DeleteFunc(edits.Paths(), func(name string) bool { return trusted[name] == changed[name] })
 	return Examine(Scene{Trusted: project.NewTree(trusted), Changed: project.NewTree(changed), Paths: paths, Suite: project.Suite{Dir: dir}}, nil, rules)
 }
@@ -54,7 +39,7 @@ func undone(t *testing.T, trusted, edits files, accepted ...string) files {
 			undo[change.Path] = string(change.New.Data)
 		}
 	}
-	return trusted.with(edits).with(undo)
+	return edited(edited(trusted, edits), undo)
 }
 
 func TestRoles(t *testing.T) {
@@ -101,7 +86,7 @@ func TestUndo(t *testing.T) {
 		{"a link in place of the folder goes", files{"a/tests/it.rs": "", "a/tests": "-> ../x"}, trusted},
 		{"a folder in place of a test goes", files{"a/tests/it.rs": "", "a/tests/it.rs/x": "x"}, trusted},
 		{"tests follow their source", files{"a/lib.rs": "", "a/tests/it.rs": "", "b/lib.rs": "old", "b/tests/it.rs": "weak"}, files{"b/lib.rs": "old", "b/tests/it.rs": "test"}},
-		{"tests do not follow a copy of it", files{"a/tests/it.rs": "", "b/lib.rs": "fake", "b/tests/it.rs": "test"}, trusted.with(files{"b/lib.rs": "fake"})},
+		{"tests do not follow a copy of it", files{"a/tests/it.rs": "", "b/lib.rs": "fake", "b/tests/it.rs": "test"}, edited(trusted, files{"b/lib.rs": "fake"})},
 	} {
 		if got := undone(t, trusted, tt.edits); !maps.Equal(got, tt.want) {
 			t.Errorf("%s: %v, want %v", tt.name, got, tt.want)
@@ -120,7 +105,7 @@ func TestUndoKeepsSourceAndAcceptedFilesAndRestoresTheRest(t *testing.T) {
 	}
 	for range 300 {
 		trusted, edits, accepted := someFiles("a", "b"), someFiles("", "a", "c"), someFiles("x").Paths()[:2]
-		changed, got := trusted.with(edits), undone(t, trusted, edits, accepted...)
+		changed, got := edited(trusted, edits), undone(t, trusted, edits, accepted...)
 		for _, name := range slices.Concat(trusted.Paths(), edits.Paths()) {
 			want := changed[name]
 			if strings.HasPrefix(name, "tests/") && !slices.Contains(accepted, name) {

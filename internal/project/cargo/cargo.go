@@ -39,7 +39,7 @@ func (Detector) Top(tree *project.Tree, dir string) string {
 	}
 	l, top := newLayout(tree), dir
 	packages := slices.DeleteFunc(l.folders(), func(folder string) bool { return !project.Within(dir, folder) })
-	if owner, found := l.owner(dir); found {
+	if owner, found := tree.Nearest(dir, manifestName); found {
 		packages = append(packages, owner)
 	}
 	roots := map[string]bool{}
@@ -79,16 +79,6 @@ func (l *layout) folders() (dirs []string) {
 	return dirs
 }
 
-// owner returns the nearest folder at or above dir that has a manifest.
-func (l *layout) owner(dir string) (string, bool) {
-	for folder := range project.Upward(dir) {
-		if l.hasManifest(folder) {
-			return folder, true
-		}
-	}
-	return "", false
-}
-
 func (l *layout) suite(dir string) project.Suite {
 	m, w := l.manifest(dir), l.workspace(l.rootOf(dir))
 	suite := project.Suite{
@@ -120,7 +110,7 @@ func (l *layout) mayHaveTests(dir string) bool {
 		if path.Ext(name) != ".rs" {
 			continue
 		}
-		if owner, _ := l.owner(path.Dir(name)); owner != dir {
+		if owner, _ := l.tree.Nearest(path.Dir(name), manifestName); owner != dir {
 			continue
 		}
 		if l.filesScanned++; l.filesScanned > maxScannedFiles || project.Within(path.Join(dir, "tests"), name) {

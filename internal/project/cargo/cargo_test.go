@@ -11,20 +11,16 @@ import (
 
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 	"crosscheck/internal/rig"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-type files map[string]string
+type files patchtest.Tree
 
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	return patch.File{Data: []byte(f[name]), Mode: 0o644}, nil
-}
+func treeOf(f files) *project.Tree { return project.NewTree(patchtest.Tree(f)) }
 
 func (f files) with(more files) files {
 	all := maps.Clone(f)
@@ -43,7 +39,7 @@ func (f files) replacing(old, text string) files {
 
 func (f files) detect() map[string]project.Suite {
 	suites := map[string]project.Suite{}
-	for _, suite := range (Detector{}).Detect(project.NewTree(f), project.Choices{}) {
+	for _, suite := range (Detector{}).Detect(treeOf(f), project.Choices{}) {
 		suites[suite.Dir] = suite
 	}
 	return suites
@@ -120,7 +116,7 @@ func TestWorkspace(t *testing.T) {
 	equal(t, "an excluded package's recipe", suites["w/crates/apart"].Recipe, suites["far"].Recipe)
 	equal(t, "with no dependencies, Install", suites["far"].Recipe.Install, []string(nil))
 
-	tree := project.NewTree(sample.with(files{"w/docs/a.md": ""}))
+	tree := treeOf(sample.with(files{"w/docs/a.md": ""}))
 	for dir, want := range map[string]string{"w/crates/base/src": ".", "w/crates/apart/tests": "w/crates/apart", "w/docs": "w/docs"} {
 		equal(t, "the top of "+dir, Detector{}.Top(tree, dir), want)
 	}

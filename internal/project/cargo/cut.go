@@ -3,9 +3,10 @@ package cargo
 import (
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"crosscheck/internal/project"
 )
 
 // anyVersion replaces the versions of local packages, so that a release is no change to the dependencies.
@@ -96,8 +97,7 @@ func (c *cutter) cutWorkspace(dir string) document {
 	members := []string{}
 	if dir == c.w.dir {
 		for _, member := range c.w.members {
-			relative, _ := filepath.Rel(dir, member) // both start at the top of the tree
-			members = append(members, filepath.ToSlash(relative))
+			members = append(members, project.Relative(dir, member))
 		}
 	}
 	cut["members"], cut["exclude"], cut["package"] = members, sorted(table.texts("exclude")), shared

@@ -1,14 +1,10 @@
 package cargo
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 const (
@@ -71,17 +67,9 @@ func (d document) put(key string, table document) {
 
 // read returns an empty document for a file that is absent or broken.
 func (l *layout) read(name string) (document, error) {
-	text, err := l.tree.Text(name)
-	if err != nil {
-		return nil, err
-	}
 	var d map[string]any
-	if err := toml.Unmarshal([]byte(text), &d); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			name = fmt.Sprintf("%s:%d", name, line)
-		}
-		return nil, fmt.Errorf("%s: %w: repair that file", name, err)
+	if err := l.tree.TOML(name, &d); err != nil {
+		return nil, err
 	}
 	if !fitsDepth(d, maxDepth) {
 		return nil, fmt.Errorf("%s nests over %d levels: repair that file", name, maxDepth)
@@ -145,10 +133,4 @@ func (d document) overridePaths() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// resolve returns the folder that a file in dir names, if it is in the tree.
-func resolve(dir, target string) (string, bool) {
-	folder := path.Join(dir, target)
-	return folder, !path.IsAbs(target) && fs.ValidPath(folder)
 }

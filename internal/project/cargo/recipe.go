@@ -9,6 +9,7 @@ import (
 
 	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 //go:embed setup.sh
@@ -19,10 +20,10 @@ func (l *layout) addRecipe(w *workspace) {
 	w.recipe = project.Recipe{
 		Language: project.Rust, Version: version, Dir: ".",
 		Tools:  map[string]string{"cargo-setup.sh": setupScript},
-		Before: []string{". " + project.ToolsDir + "/cargo-setup.sh", "choose_toolchain " + project.Quote(version+channel), "choose_cargo_home"},
+		Before: []string{". " + project.ToolsDir + "/cargo-setup.sh", "choose_toolchain " + shell.Quote(version+channel), "choose_cargo_home"},
 	}
 	if channel != "" {
-		w.recipe.Install = []string{"install_toolchain " + project.Quote(channel)}
+		w.recipe.Install = []string{"install_toolchain " + shell.Quote(channel)}
 	}
 	if folder, from := w.vendorFolder(); from != "" {
 		w.detected = append(w.detected, "vendored crates, from "+from)

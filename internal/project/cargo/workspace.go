@@ -40,7 +40,7 @@ func (w *workspace) fail(err error) { w.problem = cmp.Or(w.problem, err) }
 // rootOf returns the folder of dir's workspace, as cargo searches for it.
 func (l *layout) rootOf(dir string) string {
 	if named := l.manifest(dir).table("package").text("workspace"); named != "" {
-		if root, inTree := resolve(dir, named); inTree && l.hasManifest(root) {
+		if root, inTree := project.Resolve(dir, named); inTree && l.hasManifest(root) {
 			return root
 		}
 	}
@@ -119,7 +119,7 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`
 
 // follow returns the package that a path from dir leads to. If there is none it tells w, unless that is nil.
 func (l *layout) follow(dir, target string, w *workspace) []string {
-	folder, inTree := resolve(dir, target)
+	folder, inTree := project.Resolve(dir, target)
 	if inTree && l.hasManifest(folder) {
 		return []string{folder}
 	}

@@ -33,7 +33,7 @@ type build struct {
 func (b *build) fail(err error) { b.problem = cmp.Or(b.problem, err) }
 
 func (l *layout) buildOf(dir string) *build {
-	if above, found := nearest(l.tree, dir, "go.work"); found {
+	if above, found := l.tree.Nearest(dir, "go.work"); found {
 		// A go.work that cannot be read stops every module below it.
 		if workspace := l.workspace(above); workspace.work.Syntax == nil || slices.Contains(workspace.members, dir) {
 			return workspace
@@ -53,7 +53,7 @@ func (l *layout) workspace(dir string) *build {
 		b.work, b.problem = &modfile.WorkFile{}, fmt.Errorf("%s lists over %d modules: split it", name, maxMembers)
 	}
 	for _, use := range b.work.Use {
-		if member, inTree := resolve(dir, use.Path); inTree && l.tree.Has(path.Join(member, "go.mod")) {
+		if member, inTree := project.Resolve(dir, use.Path); inTree && l.tree.Has(path.Join(member, "go.mod")) {
 			b.members = append(b.members, member)
 			// Any member can raise the version of a dependency for all of them.
 			b.governing = append(b.governing, path.Join(member, "go.mod"))
@@ -102,7 +102,7 @@ func (l *layout) addReplacements(b *build, manifest string, replaces []*modfile.
 		if replace.New.Version != "" {
 			continue
 		}
-		folder, inTree := resolve(path.Dir(manifest), replace.New.Path)
+		folder, inTree := project.Resolve(path.Dir(manifest), replace.New.Path)
 		switch {
 		case inTree && l.tree.Has(path.Join(folder, "go.mod")):
 			b.replacements = append(b.replacements, folder)

@@ -34,7 +34,7 @@ func (Detector) Top(tree *project.Tree, dir string) string {
 		return dir
 	}
 	layout, top := newLayout(tree), dir
-	owner, _ := nearest(tree, dir, "go.mod")
+	owner, _ := tree.Nearest(dir, "go.mod")
 	for module := range layout.sources {
 		if module == owner || project.Within(dir, module) && !project.IsForeign(path.Join(module, "go.mod")) {
 			build := layout.buildOf(module)
@@ -72,7 +72,7 @@ func newLayout(tree *project.Tree) *layout {
 		}
 	}
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
-		owner, found := nearest(tree, folder, "go.mod")
+		owner, found := tree.Nearest(folder, "go.mod")
 		for above := range project.Upward(folder) {
 			if !found && byFolder[above] != nil {
 				owner = above
@@ -94,16 +94,6 @@ func ignoredByGo(name string) bool {
 	})
 }
 
-// nearest returns the first folder at or above dir that holds a file called base.
-func nearest(tree *project.Tree, dir, base string) (string, bool) {
-	for folder := range project.Upward(dir) {
-		if tree.Has(path.Join(folder, base)) {
-			return folder, true
-		}
-	}
-	return "", false
-}
-
 func (l *layout) suite(dir string) project.Suite {
 	build := l.buildOf(dir)
 	suite := project.Suite{
@@ -123,7 +113,7 @@ func (l *layout) suite(dir string) project.Suite {
 	}
 	suite.Detected = append(suite.Detected, build.detected...)
 	suite.Uses = l.uses(dir, build)
-	if above, found := nearest(l.tree, dir, "go.work"); found && !build.isWorkspace {
+	if above, found := l.tree.Nearest(dir, "go.work"); found && !build.isWorkspace {
 		// go refuses to work in a module that the workspace above it does not list.
 		suite.Env["GOWORK"] = "off"
 		suite.Uses = append(suite.Uses, path.Join(above, "go.work"))

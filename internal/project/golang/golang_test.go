@@ -11,19 +11,15 @@ import (
 
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-type files map[string]string
+type files patchtest.Tree
 
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	return patch.File{Data: []byte(f[name]), Mode: 0o644}, nil
-}
+func treeOf(f files) *project.Tree { return project.NewTree(patchtest.Tree(f)) }
 
 func (f files) with(more files) files {
 	all := maps.Clone(f)
@@ -33,7 +29,7 @@ func (f files) with(more files) files {
 
 func (f files) detect() map[string]project.Suite {
 	suites := map[string]project.Suite{}
-	for _, suite := range (Detector{}).Detect(project.NewTree(f), project.Choices{}) {
+	for _, suite := range (Detector{}).Detect(treeOf(f), project.Choices{}) {
 		suites[suite.Dir] = suite
 	}
 	return suites
@@ -140,7 +136,7 @@ func TestWorkspace(t *testing.T) {
 }
 
 func TestTop(t *testing.T) {
-	tree := project.NewTree(workspace.with(files{"w/outside/p/p.go": "", "w/outside/docs/a.md": "", "x/x.go": ""}))
+	tree := treeOf(workspace.with(files{"w/outside/p/p.go": "", "w/outside/docs/a.md": "", "x/x.go": ""}))
 	for dir, want := range map[string]string{"w/app": ".", "w/outside/p": "w/outside", "w/outside/docs": "w/outside/docs", "x": "x"} {
 		equal(t, "the top of "+dir, Detector{}.Top(tree, dir), want)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"go/version"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -108,10 +107,4 @@ func (l *layout) sums(name string) (lines []string, err error) {
 		}
 	}
 	return lines, err
-}
-
-// resolve returns the folder that a manifest in dir names, if it is in the tree.
-func resolve(dir, target string) (string, bool) {
-	folder := path.Join(dir, target)
-	return folder, !path.IsAbs(target) && fs.ValidPath(folder)
 }

@@ -39,7 +39,7 @@ func (l *layout) usedInWorkspace(dir string, b *build) []string {
 		wanted = append(wanted, require.Mod.Path)
 	}
 	for _, name := range l.sources[dir] {
-		wanted = append(wanted, l.imports(name)...)
+		wanted = append(wanted, Imports(l.tree, name)...)
 	}
 	folders := slices.DeleteFunc(slices.Clone(b.replacements), func(folder string) bool { return slices.Contains(b.members, folder) })
 	for _, importPath := range wanted {
@@ -57,9 +57,9 @@ func (l *layout) usedInWorkspace(dir string, b *build) []string {
 	return folders
 }
 
-// imports returns what can be read of a file's imports. The build reports a broken file.
-func (l *layout) imports(name string) (paths []string) {
-	data, _ := l.tree.Read(name)
+// Imports returns what can be read of a file's imports. The build reports a broken file.
+func Imports(tree *project.Tree, name string) (paths []string) {
+	data, _ := tree.Read(name)
 	file, _ := parser.ParseFile(token.NewFileSet(), name, string(data), parser.ImportsOnly|parser.SkipObjectResolution)
 	for _, spec := range file.Imports {
 		if importPath, err := strconv.Unquote(spec.Path.Value); err == nil && len(importPath) <= maxImportPath {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -121,7 +122,7 @@ func (d *detection) scriptCommand(m *manifest, tool manager) testCommand {
 
 func listedRunners(m *manifest) []string {
 	return slices.DeleteFunc([]string{jest, mocha, vitest}, func(name string) bool {
-		return at(m.fields, "devDependencies", name) == nil && at(m.fields, "dependencies", name) == nil
+		return loose.At(m.fields, "devDependencies", name) == nil && loose.At(m.fields, "dependencies", name) == nil
 	})
 }
 
@@ -158,14 +159,14 @@ func (d *detection) nodeTestCommand(m *manifest) testCommand {
 		return testCommand{}
 	}
 	c := testCommand{argv: []string{"node", "--test"}, detected: "node --test, from " + files[user]}
-	missed := func(file string) bool { return !foundByNode.MatchString(relative(m.dir, file)) }
+	missed := func(file string) bool { return !foundByNode.MatchString(project.Relative(m.dir, file)) }
 	search := !missed(files[user]) && !slices.ContainsFunc(named, missed)
 	for dir := range d.testFiles {
 		search = search && (dir == m.dir || !project.Within(m.dir, dir))
 	}
 	if !search {
 		for _, file := range files {
-			c.argv = append(c.argv, "./"+relative(m.dir, file))
+			c.argv = append(c.argv, "./"+project.Relative(m.dir, file))
 		}
 	}
 	return c

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 )
 
 // installFields are the parts of package.json that bear on what is installed.
@@ -43,12 +44,12 @@ func (s *setup) addManifests() {
 		// No one refers to a lone package, except Yarn's own lock file.
 		if len(s.locals) > 1 || byPath || s.manager.berry() {
 			maps.Copy(cut, pick(m.fields, "name", "version", "private", "bin"))
-			if version := text(m.fields, "version"); version != "" && !byPath && !ranged(m.Name) && !strings.Contains(version, "-") {
+			if version := loose.Text(m.fields, "version"); version != "" && !byPath && !ranged(m.Name) && !strings.Contains(version, "-") {
 				cut["version"] = anyVersion
 			}
 			s.addPlaceholders(m)
 		}
-		if linkedFolder := pick(objectAt(m.fields, "publishConfig"), "directory", "linkDirectory"); len(linkedFolder) > 0 {
+		if linkedFolder := pick(loose.Table(m.fields, "publishConfig"), "directory", "linkDirectory"); len(linkedFolder) > 0 {
 			cut["publishConfig"] = linkedFolder
 		}
 		if s.manager.berry() { // which writes a loader for ES modules only if some package is one
@@ -59,11 +60,6 @@ func (s *setup) addManifests() {
 		}
 		s.put(m.file(), canonicalJSON(cut))
 	}
-}
-
-func objectAt(value any, keys ...string) object {
-	fields, _ := at(value, keys...).(object)
-	return fields
 }
 
 // addPlaceholders lets a package's programs be linked before they exist.
@@ -106,8 +102,8 @@ func (s *setup) rangedNames() func(name string) bool {
 		return func(string) bool { return true }
 	case s.manager.name == npm:
 		fields, _ := readJSON(s.tree, lock) // addLock reports a broken one
-		for _, entry := range objectAt(fields, "packages") {
-			for name, spec := range (&manifest{fields: objectAt(entry)}).dependencies() {
+		for _, entry := range loose.Table(fields, "packages") {
+			for name, spec := range (&manifest{fields: loose.Table(entry)}).dependencies() {
 				note(name, spec)
 			}
 		}
@@ -143,14 +139,14 @@ func (s *setup) addNPMLock(root installRoot) {
 	}
 	delete(lock, "name")
 	delete(lock, "version")
-	entries := objectAt(lock, "packages")
+	entries := loose.Table(lock, "packages")
 	for dir, entry := range entries {
 		if strings.Contains("/"+dir, "/node_modules/") {
 			continue
 		}
-		cut := pick(objectAt(entry), installFields...)
+		cut := pick(loose.Table(entry), installFields...)
 		if dir != "" {
-			maps.Copy(cut, pick(objectAt(entry), "name", "version", "bin", "dev", "optional", "devOptional", "peer", "extraneous"))
+			maps.Copy(cut, pick(loose.Table(entry), "name", "version", "bin", "dev", "optional", "devOptional", "peer", "extraneous"))
 		}
 		if strings.Contains(string(s.recipe.Files[root.root.join(dir+"/package.json")].Data), `"version":"`+anyVersion+`"`) && dir != "" {
 			cut["version"] = anyVersion

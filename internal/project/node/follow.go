@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
-	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 // The runners that report single tests.
@@ -85,12 +85,7 @@ func (t Trace) starts(program string) bool {
 
 // Follow traces argv, started in dir. It leaves out a runner that is asked for
 // something other than tests, such as its version.
-func Follow(tree patch.Tree, dir string, argv []string) Trace {
-	return FollowIn(project.NewTree(tree), dir, argv)
-}
-
-// FollowIn is [Follow] for a tree that has its index.
-func FollowIn(tree *project.Tree, dir string, argv []string) Trace {
+func Follow(tree *project.Tree, dir string, argv []string) Trace {
 	return newPackages(tree).follow(path.Clean(dir), argv)
 }
 
@@ -113,7 +108,7 @@ type follower struct {
 }
 
 var (
-	assignment = lazy.Regexp(`^[A-Za-z_]\w*=`)
+	assignment = lazy.Regexp(`^` + shell.VariablePattern + `=`)
 	// runnerEntry matches a runner's script, as it is given to node.
 	runnerEntry  = lazy.Regexp(`(?:^|/)(?:\.bin/|jest(?:-cli)?/bin/|vitest/|mocha/bin/)_?(jest|vitest|mocha)(?:\.m?js)?$`)
 	usesNodeTest = lazy.Regexp(`(?:from|require\(|import\(?)\s*['"]node:test['"]`)

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 func TestScriptsLeadToTheirRunners(t *testing.T) {
@@ -33,7 +33,7 @@ func TestScriptsLeadToTheirRunners(t *testing.T) {
 		"cd packages/lib && npm test": "node:test", "npm --prefix packages/lib test": "node:test", "npm --prefix ../.. test": "",
 	} {
 		var got []string
-		for _, run := range Follow(tree, ".", []string{"sh", "-c", command}).Runs {
+		for _, run := range Follow(treeOf(tree), ".", []string{"sh", "-c", command}).Runs {
 			got = append(got, run.Runner)
 		}
 		if strings.Join(got, " ") != want {
@@ -57,7 +57,7 @@ func TestQuotedWordsComeBackWhole(t *testing.T) {
 		for _, args := range rapid.SliceOfN(rapid.SliceOf(rapid.String()), 1, 4).Draw(t, "commands") {
 			want, script = append(want, append([]string{"run"}, args...)), script+"run"
 			for _, arg := range args {
-				script += " " + project.Quote(arg)
+				script += " " + shell.Quote(arg)
 			}
 			script += rapid.SampledFrom([]string{" && ", ";", "\n", " 2>&1 | ", " >file;"}).Draw(t, "end")
 		}
@@ -72,7 +72,7 @@ func TestAnyCommandCanBeFollowed(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		argv := rapid.SliceOf(rapid.SampledFrom(words)).Draw(t, "argv")
 		tree := files{"package.json": string(canonicalJSON(object{"scripts": object{"test": strings.Join(argv, " ")}}))}
-		if runs := append(Follow(tree, ".", argv).Runs, Follow(tree, ".", []string{"npm", "test"}).Runs...); len(runs) > 0 {
+		if runs := append(Follow(treeOf(tree), ".", argv).Runs, Follow(treeOf(tree), ".", []string{"npm", "test"}).Runs...); len(runs) > 0 {
 			t.Fatalf("%q names no runner, and runs %v", argv, runs)
 		}
 	})

@@ -2,29 +2,20 @@ package node
 
 import (
 	"flag"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-type files map[string]string
+type files patchtest.Tree
 
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	content, found := f[name]
-	if !found {
-		return patch.File{}, fs.ErrNotExist
-	}
-	return patch.File{Data: []byte(content), Mode: 0o644}, nil
-}
+func treeOf(f files) *project.Tree { return project.NewTree(patchtest.Tree(f)) }
 
 func (f files) with(more files) files {
 	all := maps.Clone(f)
@@ -41,7 +32,7 @@ func (f files) edit(name, old, text string) files {
 }
 
 func (f files) detect() []project.Suite {
-	return Detector{}.Detect(project.NewTree(f), project.Choices{})
+	return Detector{}.Detect(treeOf(f), project.Choices{})
 }
 
 func (f files) suite(t *testing.T, dir string) project.Suite {

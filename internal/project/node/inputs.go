@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"crosscheck/internal/loose"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 // addRoot takes in a workspace, and all that its packages name by path.
@@ -34,7 +36,7 @@ func (s *setup) addLocal(root installRoot, m *manifest, choices []string) {
 	s.locals[m] = false
 	s.fail(m.problem)
 	for name, spec := range m.dependencies() {
-		s.copies = s.copies || at(m.fields, "dependenciesMeta", name, "injected") == true
+		s.copies = s.copies || loose.At(m.fields, "dependenciesMeta", name, "injected") == true
 		s.addTarget(root, m, spec, choices)
 		s.addPatch(root, m, spec)
 	}
@@ -148,8 +150,8 @@ func (s *setup) addPatchPackage(root installRoot, m *manifest) {
 				s.addFile(file)
 			}
 			if len(patches) > 0 {
-				bins := project.Quote(inWorkDir(m.join("node_modules/.bin")) + ":" + inWorkDir(root.root.join("node_modules/.bin")))
-				s.recipe.After = append(s.recipe.After, inFolder(m.dir, "PATH="+bins+`:"$PATH" patch-package --error-on-fail --patch-dir `+project.Quote(dir)))
+				bins := shell.Quote(inWorkDir(m.join("node_modules/.bin")) + ":" + inWorkDir(root.root.join("node_modules/.bin")))
+				s.recipe.After = append(s.recipe.After, inFolder(m.dir, "PATH="+bins+`:"$PATH" patch-package --error-on-fail --patch-dir `+shell.Quote(dir)))
 			}
 			return
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 )
 
 // The package managers.
@@ -57,9 +58,9 @@ func (p *packages) chooseManager(ws *workspace, choices []string) (manager, erro
 			locks[lock.manager], candidates, files = file, append(candidates, lock.manager), append(files, file)
 		}
 	}
-	declared, version, _ := strings.Cut(text(root.fields, "packageManager"), "@")
+	declared, version, _ := strings.Cut(loose.Text(root.fields, "packageManager"), "@")
 	if declared == "" {
-		declared, version = text(root.fields, "devEngines", "packageManager", "name"), text(root.fields, "devEngines", "packageManager", "version")
+		declared, version = loose.Text(root.fields, "devEngines", "packageManager", "name"), loose.Text(root.fields, "devEngines", "packageManager", "version")
 	}
 	chosen := slices.IndexFunc(choices, isManager)
 
@@ -85,13 +86,13 @@ func (p *packages) chooseManager(ws *workspace, choices []string) (manager, erro
 	}
 	m.lock = locks[m.name]
 	if declared != m.name {
-		version = text(root.fields, "volta", m.name)
+		version = loose.Text(root.fields, "volta", m.name)
 	}
 	version, _, _ = strings.Cut(version, "+") // Corepack's hash
 	if m.pinned = wholeVersion.MatchString(version); m.pinned {
 		m.version = version
 	} else {
-		m.version = p.managerMajor(root, m, cmp.Or(version, text(root.fields, "engines", m.name)))
+		m.version = p.managerMajor(root, m, cmp.Or(version, loose.Text(root.fields, "engines", m.name)))
 	}
 	return m, problem
 }

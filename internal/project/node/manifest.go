@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -34,7 +35,7 @@ type manifest struct {
 func readManifest(tree *project.Tree, dir string) *manifest {
 	m := &manifest{dir: dir}
 	m.fields, m.problem = readJSON(tree, m.file())
-	m.Name, m.Scripts = text(m.fields, "name"), texts(m.fields, "scripts")
+	m.Name, m.Scripts = loose.Text(m.fields, "name"), texts(m.fields, "scripts")
 	return m
 }
 
@@ -67,7 +68,7 @@ func (m *manifest) hasDependencies() bool {
 }
 
 func (m *manifest) dependsOn(name string) bool {
-	return slices.ContainsFunc(dependencyFields, func(field string) bool { return at(m.fields, field, name) != nil })
+	return slices.ContainsFunc(dependencyFields, func(field string) bool { return loose.At(m.fields, field, name) != nil })
 }
 
 // testScript is empty for the placeholder that "npm init" writes.
@@ -80,7 +81,7 @@ func (m *manifest) testScript() string {
 
 // bins lists the package's programs, from the top of the tree.
 func (m *manifest) bins() (files []string) {
-	for _, name := range leaves(m.fields["bin"]) {
+	for _, name := range loose.Leaves(m.fields["bin"]) {
 		if file := m.join(name); project.Within(m.dir, file) && file != m.dir && !outside(file) {
 			files = append(files, file)
 		}
@@ -106,51 +107,14 @@ func readJSON(tree *project.Tree, name string) (object, error) {
 }
 
 // canonicalJSON sorts keys.
-func canonicalJSON(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return out.Bytes()
-}
-
-// at returns nil where a key is absent, or what holds it is not an object.
-func at(value any, keys ...string) any {
-	for _, key := range keys {
-		fields, _ := value.(object)
-		value = fields[key]
-	}
-	return value
-}
-
-func text(value any, keys ...string) string {
-	s, _ := at(value, keys...).(string)
-	return s
-}
+func canonicalJSON(value any) []byte { return append(jsondoc.Encode(value), '\n') }
 
 func texts(value any, keys ...string) map[string]string {
-	fields, _ := at(value, keys...).(object)
+	fields := loose.Table(value, keys...)
 	found := make(map[string]string, len(fields))
 	for key, field := range fields {
 		if s, ok := field.(string); ok {
 			found[key] = s
-		}
-	}
-	return found
-}
-
-// leaves lists the strings in value, at any depth.
-func leaves(value any) (found []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			found = append(found, leaves(item)...)
-		}
-	case object:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			found = append(found, leaves(value[key])...)
 		}
 	}
 	return found

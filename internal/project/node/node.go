@@ -75,7 +75,7 @@ func (p *packages) isModule(m *manifest) bool {
 	if outer == nil || p.workspaceOf(m).root != m {
 		return true
 	}
-	if sampleFolder.MatchString(relative(outer.dir, m.dir)) {
+	if sampleFolder.MatchString(project.Relative(outer.dir, m.dir)) {
 		return false
 	}
 	return m.problem != nil || m.hasDependencies() || m.testScript() != "" || len(p.rootedAt(m).members) > 0
@@ -96,7 +96,7 @@ func (d *detection) findTestFiles() {
 		if d.modules[owner] == nil {
 			d.modules[owner] = &manifest{dir: owner}
 		}
-		if testFile.MatchString(relative(owner, file)) {
+		if testFile.MatchString(project.Relative(owner, file)) {
 			d.testFiles[owner] = append(d.testFiles[owner], file)
 		}
 	}
@@ -136,11 +136,11 @@ func (Detector) Top(tree *project.Tree, dir string) string {
 	p := newPackages(tree)
 	var queue []*manifest
 	for _, file := range tree.Named("package.json") {
-		if project.Within(dir, file) && !project.IsForeign(relative(dir, file)) {
+		if project.Within(dir, file) && !project.IsForeign(project.Relative(dir, file)) {
 			queue = append(queue, p.in(path.Dir(file)))
 		}
 	}
-	hasSource := slices.ContainsFunc(tree.Under(dir), func(file string) bool { return isSource(relative(dir, file)) })
+	hasSource := slices.ContainsFunc(tree.Under(dir), func(file string) bool { return isSource(project.Relative(dir, file)) })
 	if around := p.nearest(dir); around != nil && hasSource {
 		queue = append(queue, around)
 	}

@@ -70,7 +70,7 @@ func TestManagers(t *testing.T) {
 
 	both := base.with(files{"package-lock.json": "{}", "yarn.lock": ""})
 	wantProblem(t, both.suite(t, ".").RecipeProblem, "npm or yarn", "package-lock.json and yarn.lock")
-	chosen := Detector{}.Detect(project.NewTree(both), project.Choices{Managers: []string{"uv", "yarn"}})[0]
+	chosen := Detector{}.Detect(treeOf(both), project.Choices{Managers: []string{"uv", "yarn"}})[0]
 	if chosen.RecipeProblem != nil || !strings.Contains(script(chosen.Recipe), "yarn install") {
 		t.Errorf("the choice of yarn gives %v and %s", chosen.RecipeProblem, script(chosen.Recipe))
 	}
@@ -145,7 +145,7 @@ func TestTop(t *testing.T) {
 		"x/app/package.json": `{"dependencies": {"lib": "file:../lib"}}`, "x/lib/package.json": "{}", "alone/package.json": "{}",
 	}
 	for dir, want := range map[string]string{"repo/js/p/a": "repo/js", "repo/js/p/a/src": "repo/js", "repo/js/docs": "repo/js/docs", "x/app": "x", "x/lib": "x/lib", "alone": "alone"} {
-		if got := (Detector{}).Top(project.NewTree(tree), dir); got != want {
+		if got := (Detector{}).Top(treeOf(tree), dir); got != want {
 			t.Errorf("Top(%s) = %s, want %s", dir, got, want)
 		}
 	}

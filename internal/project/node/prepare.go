@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
-	"crosscheck/internal/project"
+	"crosscheck/internal/loose"
+	"crosscheck/internal/shell"
 )
 
 // lifecycle are the scripts that an install runs for the project's own packages.
@@ -86,7 +87,7 @@ func (p *preparation) visit(m *manifest, imported bool) {
 	// A package manager does this as it links a program.
 	for _, bin := range m.bins() {
 		if len(p.setup.locals) > 1 {
-			p.add("chmod +x " + project.Quote(inWorkDir(bin)) + " 2>/dev/null || true")
+			p.add("chmod +x " + shell.Quote(inWorkDir(bin)) + " 2>/dev/null || true")
 		}
 	}
 }
@@ -127,7 +128,7 @@ func (p *preparation) run(m *manifest, script string, required bool) {
 	}
 	line := inFolder(m.dir, noGitHooks+" "+tool+" run "+script)
 	if !required {
-		line += " || echo " + project.Quote("crosscheck: going on, though the "+script+" script of "+m.file()+" failed") + " >&2"
+		line += " || echo " + shell.Quote("crosscheck: going on, though the "+script+" script of "+m.file()+" failed") + " >&2"
 	}
 	p.add(line)
 	p.refreshCopies()
@@ -144,7 +145,7 @@ func (p *preparation) add(line string) { p.lines = append(p.lines, line) }
 var aliasSetting = lazy.Regexp(`\b(alias|moduleNameMapper|tsconfigPaths|conditions)\b`)
 
 func (p *packages) hasAliases(m *manifest) bool {
-	return at(m.fields, "jest", "moduleNameMapper") != nil || slices.ContainsFunc(settingsFiles, func(base string) bool {
+	return loose.At(m.fields, "jest", "moduleNameMapper") != nil || slices.ContainsFunc(settingsFiles, func(base string) bool {
 		content, _ := p.tree.Text(m.join(base)) // an unreadable file has none
 		return aliasSetting.MatchString(content)
 	})
@@ -152,7 +153,7 @@ func (p *packages) hasAliases(m *manifest) bool {
 
 // lacksEntry is whether the tree lacks a file that m offers to other packages.
 func (p *packages) lacksEntry(m *manifest) bool {
-	return slices.ContainsFunc(leaves([]any{m.fields["main"], m.fields["exports"], m.fields["bin"]}), func(entry string) bool {
+	return slices.ContainsFunc(loose.Leaves(m.fields["main"], m.fields["exports"], m.fields["bin"]), func(entry string) bool {
 		if fixed, _, wild := strings.Cut(entry, "*"); wild {
 			return len(p.tree.Under(m.join(fixed[:strings.LastIndex(fixed, "/")+1]))) == 0
 		}

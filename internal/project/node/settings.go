@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 )
 
 // otherSetting matches the keys of a package manager's settings that are for
@@ -23,10 +24,10 @@ func (s *setup) addSettings(root installRoot) {
 		s.addPNPMSettings(root)
 	case tool.berry():
 		settings := s.addYAML(top.join(".yarnrc.yml"))
-		for _, name := range leaves([]any{settings["yarnPath"], settings["plugins"]}) {
+		for _, name := range loose.Leaves(settings["yarnPath"], settings["plugins"]) {
 			s.addFile(top.join(name))
 		}
-		for _, spec := range leaves([]any{top.fields["resolutions"], settings["catalog"], settings["catalogs"]}) {
+		for _, spec := range loose.Leaves(top.fields["resolutions"], settings["catalog"], settings["catalogs"]) {
 			s.addPatch(root, top, spec)
 		}
 	case tool.name == yarn:
@@ -49,7 +50,7 @@ func (s *setup) addPNPMSettings(root installRoot) {
 	top := root.root
 	settings := s.addYAML(top.join(pnpmWorkspaceFile))
 	for _, from := range []any{settings, top.fields["pnpm"]} {
-		for _, name := range leaves([]any{at(from, "patchedDependencies"), at(from, "pnpmfile"), at(from, "onlyBuiltDependenciesFile")}) {
+		for _, name := range loose.Leaves(loose.At(from, "patchedDependencies"), loose.At(from, "pnpmfile"), loose.At(from, "onlyBuiltDependenciesFile")) {
 			s.addFile(top.join(name))
 		}
 	}
@@ -79,7 +80,7 @@ func (s *setup) addYAML(name string) object {
 // yarnPath returns the release of Yarn that the project carries, or "".
 func (s *setup) yarnPath(root installRoot) string {
 	settings, _ := readYAML(s.tree, root.root.join(".yarnrc.yml")) // addSettings reports a broken one
-	if name := root.root.join(text(settings, "yarnPath")); root.manager.berry() && s.tree.Has(name) {
+	if name := root.root.join(loose.Text(settings, "yarnPath")); root.manager.berry() && s.tree.Has(name) {
 		return inWorkDir(name)
 	}
 	return ""

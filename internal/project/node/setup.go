@@ -3,14 +3,15 @@ package node
 import (
 	"cmp"
 	"embed"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"crosscheck/internal/loose"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 //go:embed tools
@@ -118,16 +119,11 @@ func (s *setup) install(choices []string) {
 	}
 	// Last on PATH, so that a dependency on npm does not replace the image's.
 	bin := inWorkDir(s.workspace.root.join("node_modules/.bin"))
-	s.recipe.After = append(s.recipe.After, "printf '%s\\n' "+project.Quote(`export PATH="$PATH":`+project.Quote(bin))+" >>"+project.InstallDir+"/profile")
+	s.recipe.After = append(s.recipe.After, "printf '%s\\n' "+shell.Quote(`export PATH="$PATH":`+shell.Quote(bin))+" >>"+project.InstallDir+"/profile")
 }
 
 func (s *setup) begin() {
-	s.recipe.Dir, s.recipe.Tools = s.workspace.root.dir, map[string]string{}
-	names, _ := fs.Glob(tools, "tools/*") // embedded, so neither call fails
-	for _, name := range names {
-		data, _ := tools.ReadFile(name)
-		s.recipe.Tools[toolPrefix+path.Base(name)] = string(data)
-	}
+	s.recipe.Dir, s.recipe.Tools = s.workspace.root.dir, project.ToolsIn(tools, toolPrefix)
 	s.recipe.Path = []string{project.InstallDir + "/node/bin"}
 	s.recipe.Before = []string{". " + project.ToolsDir + "/" + toolPrefix + "env.sh"}
 }
@@ -136,11 +132,11 @@ func (s *setup) addCommands(root installRoot) {
 	tool := root.manager
 	lock := ""
 	if tool.lock != "" {
-		lock = relative(root.root.dir, tool.lock)
+		lock = project.Relative(root.root.dir, tool.lock)
 	}
 	dirs := []string{"."}
 	for _, m := range root.members {
-		dirs = append(dirs, relative(root.root.dir, m.dir))
+		dirs = append(dirs, project.Relative(root.root.dir, m.dir))
 	}
 	baked := toolCommand("baked.cjs", slices.Concat([]string{tool.name, lock}, dirs)...)
 
@@ -179,7 +175,9 @@ func (s *setup) addCommands(root installRoot) {
 func (s *setup) hasBuildPolicy(root installRoot) bool {
 	return slices.ContainsFunc([]string{
 		"onlyBuiltDependencies", "onlyBuiltDependenciesFile", "neverBuiltDependencies", "ignoredBuiltDependencies", "allowBuilds", "dangerouslyAllowAllBuilds",
-	}, func(key string) bool { return root.settings[key] != nil || at(root.root.fields, "pnpm", key) != nil })
+	}, func(key string) bool {
+		return root.settings[key] != nil || loose.At(root.root.fields, "pnpm", key) != nil
+	})
 }
 
 // installUnlisted installs a runner that a given command starts and no manifest
@@ -214,13 +212,9 @@ func (s *setup) jobEnv() map[string]string {
 func inWorkDir(name string) string { return path.Join(project.WorkDir, name) }
 
 func inFolder(dir, command string) string {
-	return "(cd " + project.Quote(inWorkDir(dir)) + " && " + command + ")"
+	return "(cd " + shell.Quote(inWorkDir(dir)) + " && " + command + ")"
 }
 
 func toolCommand(name string, args ...string) string {
-	command := "node " + project.ToolsDir + "/" + toolPrefix + name
-	for _, arg := range args {
-		command += " " + project.Quote(arg)
-	}
-	return command
+	return "node " + project.ToolsDir + "/" + toolPrefix + name + " " + shell.Join(args...)
 }

@@ -92,7 +92,7 @@ func TestNothingToInstallIsAnEmptyRecipe(t *testing.T) {
 		t.Errorf("%q needs %s", suite.Cmd, script(suite.Recipe))
 	}
 	wantInOrder(t, script(tree.edit("package.json", "node --test", "pnpm run unit").suite(t, ".").Recipe), "'pnpm' '9.0.0'")
-	given := Detector{}.Detect(project.NewTree(tree), project.Choices{Cmds: map[string][]string{".": {"npx", "jest"}}})
+	given := Detector{}.Detect(treeOf(tree), project.Choices{Cmds: map[string][]string{".": {"npx", "jest"}}})
 	wantInOrder(t, script(given[0].Recipe), "install_unlisted jest")
 }
 

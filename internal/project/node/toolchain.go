@@ -9,6 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -33,18 +34,18 @@ type toolchain struct {
 func (p *packages) chooseToolchain(ws *workspace) (toolchain, error) {
 	root := ws.root
 	pin, from := p.tree.Pinned(root.dir, versionFiles, "nodejs", "node")
-	if volta := text(root.fields, "volta", "node"); volta != "" && (pin == "" || !project.Within(root.dir, from)) {
+	if volta := loose.Text(root.fields, "volta", "node"); volta != "" && (pin == "" || !project.Within(root.dir, from)) {
 		pin, from = volta, "volta in "+root.file()
 	}
 	if pin != "" {
 		return resolveToolchain(from, pin)
 	}
-	if wanted := text(root.fields, "engines", "node"); wanted != "" {
+	if wanted := loose.Text(root.fields, "engines", "node"); wanted != "" {
 		return resolveRange("engines.node in "+root.file(), wanted), nil
 	}
 	var ranges []string
 	for _, member := range ws.members {
-		if wanted := text(member.fields, "engines", "node"); wanted != "" && !slices.Contains(ranges, wanted) {
+		if wanted := loose.Text(member.fields, "engines", "node"); wanted != "" && !slices.Contains(ranges, wanted) {
 			ranges = append(ranges, wanted)
 		}
 	}

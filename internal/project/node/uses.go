@@ -42,11 +42,11 @@ func (d *detection) uses(m *manifest, s *setup, chosen testCommand) []string {
 func (d *detection) rootParts(ws *workspace) (parts []string) {
 	holdsModule := map[string]bool{}
 	for dir := range d.modules {
-		first, _, _ := strings.Cut(relative(ws.root.dir, dir), "/")
+		first, _, _ := strings.Cut(project.Relative(ws.root.dir, dir), "/")
 		holdsModule[first] = true
 	}
 	for _, file := range d.tree.Under(ws.root.dir) {
-		first, _, inFolder := strings.Cut(relative(ws.root.dir, file), "/")
+		first, _, inFolder := strings.Cut(project.Relative(ws.root.dir, file), "/")
 		if inFolder && isSource(file) && !holdsModule[first] || !inFolder && !isDocument(file) {
 			parts = append(parts, ws.root.join(first))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -88,7 +89,7 @@ func (p *packages) rootedAt(root *manifest) *workspace {
 	ws := &workspace{root: root, byName: map[string]*manifest{}, byDir: map[string]*manifest{root.dir: root}}
 	p.workspaces[root.dir] = ws
 	ws.settings, ws.problem = readYAML(p.tree, root.join(pnpmWorkspaceFile))
-	patterns := leaves(ws.settings["packages"])
+	patterns := loose.Leaves(ws.settings["packages"])
 	if len(patterns) == 0 {
 		patterns = memberPatterns(root)
 	}
@@ -103,11 +104,11 @@ func (p *packages) rootedAt(root *manifest) *workspace {
 }
 
 func memberPatterns(m *manifest) []string {
-	if listed := at(m.fields, "workspaces", "packages"); listed != nil {
-		return leaves(listed)
+	if listed := loose.At(m.fields, "workspaces", "packages"); listed != nil {
+		return loose.Leaves(listed)
 	}
 	listed, _ := m.fields["workspaces"].([]any)
-	return leaves(listed)
+	return loose.Leaves(listed)
 }
 
 func (p *packages) addMembers(ws *workspace, parent *manifest, patterns []string) {
@@ -116,7 +117,7 @@ func (p *packages) addMembers(ws *workspace, parent *manifest, patterns []string
 	}
 	for _, file := range p.tree.Named("package.json") {
 		dir := path.Dir(file)
-		if ws.byDir[dir] != nil || !project.Within(parent.dir, dir) || !matchesMember(patterns, relative(parent.dir, dir)) {
+		if ws.byDir[dir] != nil || !project.Within(parent.dir, dir) || !matchesMember(patterns, project.Relative(parent.dir, dir)) {
 			continue
 		}
 		member := p.in(dir)
@@ -150,18 +151,6 @@ const maxAlternations = 4
 
 func matchGlob(pattern, name string) bool {
 	return strings.Count(pattern, "{") <= maxAlternations && doublestar.MatchUnvalidated(pattern, name)
-}
-
-// relative returns the way from the folder from to name.
-func relative(from, name string) string {
-	up := ""
-	for ; !project.Within(from, name); from = path.Dir(from) {
-		up += "../"
-	}
-	if from != "." {
-		name = "." + strings.TrimPrefix(name, from)
-	}
-	return path.Clean(up + name)
 }
 
 // localPath returns where a dependency such as "file:../lib" points, from the top
@@ -202,10 +191,10 @@ func (p *packages) localDependencies(m *manifest, fields ...string) (targets []s
 
 // overridden lists the folders and archives that the root puts in place of packages.
 func (ws *workspace) overridden() (specs []string) {
-	for _, spec := range leaves([]any{
-		ws.root.fields["overrides"], ws.root.fields["resolutions"], at(ws.root.fields, "pnpm", "overrides"),
+	for _, spec := range loose.Leaves(
+		ws.root.fields["overrides"], ws.root.fields["resolutions"], loose.At(ws.root.fields, "pnpm", "overrides"),
 		ws.settings["overrides"], ws.settings["catalog"], ws.settings["catalogs"],
-	}) {
+	) {
 		if _, _, local := localPath(ws.root.dir, spec); local {
 			specs = append(specs, spec)
 		}

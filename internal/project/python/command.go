@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/project"
 )
 
 const (
@@ -92,7 +93,7 @@ func (mod *module) chooseRun(listed map[string]string, root *manifest) testRun {
 	}
 	managers := slices.DeleteFunc(mod.named("manage.py"), func(name string) bool {
 		text, _ := mod.tree.Text(name)
-		return !strings.Contains(text, "django") || passesThrough(path.Dir(relative(mod.dir, name)), []string{"example", "examples", "docs"})
+		return !strings.Contains(text, "django") || passesThrough(path.Dir(project.Relative(mod.dir, name)), []string{"example", "examples", "docs"})
 	})
 	reason := cmp.Or(append(append([]string{configured, listed["pytest-django"]}, mod.named("conftest.py")...), forPytest)...)
 	if reason == "" && len(managers) > 0 {
@@ -109,7 +110,7 @@ func (mod *module) chooseRun(listed map[string]string, root *manifest) testRun {
 	}
 	cmd := []string{interpreter, "-m", "pytest"}
 	for _, dir := range mod.nested {
-		cmd = append(cmd, "--ignore="+relative(mod.dir, dir))
+		cmd = append(cmd, "--ignore="+project.Relative(mod.dir, dir))
 	}
 	if !hasOwnPatterns && !slices.ContainsFunc(tests, func(name string) bool { return pytestFile.MatchString(path.Base(name)) }) {
 		cmd = append(cmd, "-o", "python_files=test*.py *_test.py *_tests.py")
@@ -124,7 +125,7 @@ func (mod *module) djangoRun(managers []string) testRun {
 	if len(managers) > 1 {
 		return testRun{runner: "django", problem: fmt.Errorf("any of %s could run the tests: give cmd", strings.Join(managers, ", "))}
 	}
-	script := relative(mod.dir, managers[0])
+	script := project.Relative(mod.dir, managers[0])
 	cmd := []string{interpreter, asArgument(script), "test"}
 	if folder := path.Dir(script); folder != "." && !slices.Contains(testFolders, folder) {
 		cmd = append(cmd, asArgument(folder)+"/") // Django looks only where it is started
@@ -172,66 +173,10 @@ func (mod *module) unittestCommand(tests []string) []string {
 	}
 	cmd := []string{interpreter, "-m", "unittest", "discover"}
 	if starts[0] != mod.dir {
-		cmd = append(cmd, "-s", asArgument(relative(mod.dir, starts[0])))
+		cmd = append(cmd, "-s", asArgument(project.Relative(mod.dir, starts[0])))
 	}
 	if pattern != "test*.py" {
 		cmd = append(cmd, "-p", pattern)
 	}
 	return cmd
-}
-
-// A givenCommand is what a command that was not detected asks of the environment.
-type givenCommand struct {
-	// isKnown is unset for one such as "make test", which may use the detected runner.
-	isKnown                  bool
-	launcher                 string
-	packages, extras, groups []string
-}
-
-const everything = "*"
-
-var (
-	shellWord    = lazy.Regexp(`&&|;|[^\s;&|()"']+`)
-	pythonBinary = lazy.Regexp(`^python[\d.]*$`)
-	// runnerPackages maps a program or a module to the package that has it.
-	runnerPackages = map[string]string{
-		"pytest": "pytest", "py.test": "pytest", "coverage": "coverage", "nose2": "nose2", "django-admin": "django", "django": "django",
-	}
-	pluginPackages = map[string]string{"-n": "pytest-xdist", "--numprocesses": "pytest-xdist", "--cov": "pytest-cov"}
-)
-
-func readCommand(cmd []string) (given givenCommand) {
-	words := shellWord.FindAllString(strings.Join(cmd, " "), -1)
-	for i, word := range words {
-		option, value, hasValue := strings.Cut(word, "=")
-		if !hasValue && i+1 < len(words) {
-			value = words[i+1]
-		}
-		isLaunching := given.launcher == uv && !given.isKnown
-		switch base := path.Base(word); {
-		case base == uv || base == poetry:
-			given.launcher = base
-		case isLaunching && option == "--with":
-			given.packages = append(given.packages, value)
-		case isLaunching && option == "--extra":
-			given.extras = append(given.extras, normalName(value))
-		case isLaunching && (option == "--group" || option == "--only-group"):
-			given.groups = append(given.groups, normalName(value))
-		case isLaunching && option == "--all-extras":
-			given.extras = append(given.extras, everything)
-		case isLaunching && option == "--all-groups":
-			given.groups = append(given.groups, everything)
-		case isLaunching && i > 0 && words[i-1] == "--with":
-		case pythonBinary.MatchString(base):
-			given.isKnown = true
-			if value == "-c" && slices.Contains(cmd, word) {
-				return given // the rest is a program's text
-			}
-		case runnerPackages[base] != "" && (!given.isKnown || slices.Contains([]string{"-m", "&&", ";"}, words[i-1])):
-			given.isKnown, given.packages = true, append(given.packages, runnerPackages[base])
-		case pluginPackages[option] != "" && slices.Contains(given.packages, "pytest"):
-			given.packages = append(given.packages, pluginPackages[option])
-		}
-	}
-	return given
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
+	"crosscheck/internal/pysource"
 )
 
 // maxSteps bounds the reading of names that are defined by each other.
@@ -63,22 +65,12 @@ func setupArguments(source string) (arguments map[string]any, isWhole bool) {
 func tokenize(source string) (tokens []string) {
 	depth := 0
 	for _, token := range pythonToken.FindAllString("\n"+source, -1) {
-		depth += nesting(token)
+		depth += pysource.Nesting(token)
 		if token[0] != '#' && token[0] != '\\' && (token[0] != '\n' || depth <= 0) {
 			tokens = append(tokens, token)
 		}
 	}
 	return tokens
-}
-
-func nesting(token string) int {
-	switch token {
-	case "(", "[", "{":
-		return 1
-	case ")", "]", "}":
-		return -1
-	}
-	return 0
 }
 
 func (s *script) at(i int) string {
@@ -88,7 +80,7 @@ func (s *script) at(i int) string {
 	return s.tokens[i]
 }
 
-func (s *script) closes(i int) bool { return s.at(i) == "" || nesting(s.at(i)) < 0 }
+func (s *script) closes(i int) bool { return s.at(i) == "" || pysource.Nesting(s.at(i)) < 0 }
 
 func (s *script) endsValue(i int) bool {
 	return s.closes(i) || s.at(i) == "," || s.at(i) == ":" || s.at(i)[0] == '\n'
@@ -108,7 +100,7 @@ func (s *script) value(i, depth int) (any, int) {
 		}
 	}
 	for open := 0; s.at(end) != "" && s.steps < maxSteps && (open > 0 || !s.endsValue(end)); end++ {
-		open += nesting(s.at(end))
+		open += pysource.Nesting(s.at(end))
 		value, s.steps = computed{}, s.steps+1
 	}
 	return value, end
@@ -149,7 +141,7 @@ func (s *script) list(i, depth int) (items []any, end int) {
 			i++
 		}
 		item, next := s.value(i, depth)
-		if items, i = append(items, itemsIn(item)...), next; !s.closes(i) {
+		if items, i = append(items, loose.Items(item)...), next; !s.closes(i) {
 			i++
 		}
 	}

@@ -2,15 +2,13 @@ package python
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -64,21 +62,6 @@ type pyproject struct {
 		Poetry                    *poetryTable
 		Setuptools, Hatch, Pytest map[string]any
 	}
-}
-
-func readTOML(tree *project.Tree, name string, into any) error {
-	text, err := tree.Text(name)
-	if err == nil {
-		err = toml.Unmarshal([]byte(text), into)
-	}
-	if decoding, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := decoding.Position()
-		name = fmt.Sprint(name, ":", line)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w: repair the file", name, err)
-	}
-	return nil
 }
 
 func readManifest(tree *project.Tree, dir string) *manifest {
@@ -152,7 +135,7 @@ func (m *manifest) readPyproject() {
 	if !m.has(pyprojectFile) {
 		return
 	}
-	m.fail(readTOML(m.tree, m.at(pyprojectFile), &m.doc))
+	m.fail(m.tree.TOML(m.at(pyprojectFile), &m.doc))
 	doc := m.doc
 	if m.problem != nil || doc.Project != nil || doc.BuildSystem != nil || doc.Groups != nil || doc.Tool.UV != nil || doc.Tool.Poetry != nil {
 		m.file = m.at(pyprojectFile)
@@ -201,11 +184,11 @@ func (m *manifest) readGroups() {
 
 func (m *manifest) readSetuptoolsTable(table map[string]any) {
 	m.useSetuptools()
-	m.roots = slices.Concat(stringsIn(dig(table, "package-dir", "")), stringsIn(dig(table, "packages", "find", "where")))
-	m.dependencies = append(m.dependencies, m.parseFiles(stringsIn(dig(table, "dynamic", "dependencies", "file")))...)
-	extras, _ := dig(table, "dynamic", "optional-dependencies").(map[string]any)
+	m.roots = slices.Concat(stringsIn(loose.At(table, "package-dir", "")), stringsIn(loose.At(table, "packages", "find", "where")))
+	m.dependencies = append(m.dependencies, m.parseFiles(stringsIn(loose.At(table, "dynamic", "dependencies", "file")))...)
+	extras, _ := loose.At(table, "dynamic", "optional-dependencies").(map[string]any)
 	for _, extra := range sortedKeys(extras) {
-		m.extras[normalName(extra)] = m.parseFiles(stringsIn(dig(extras, extra, "file")))
+		m.extras[normalName(extra)] = m.parseFiles(stringsIn(loose.At(extras, extra, "file")))
 	}
 }
 
@@ -217,18 +200,9 @@ func (m *manifest) useSetuptools() {
 	}
 }
 
-// dig follows keys through nested tables.
-func dig(value any, keys ...string) any {
-	for _, key := range keys {
-		table, _ := value.(map[string]any)
-		value = table[key]
-	}
-	return value
-}
-
 // stringsIn returns a string, or those in a list.
 func stringsIn(value any) (all []string) {
-	for _, item := range itemsIn(value) {
+	for _, item := range loose.Items(value) {
 		if text, ok := item.(string); ok {
 			all = append(all, text)
 		}
@@ -237,15 +211,7 @@ func stringsIn(value any) (all []string) {
 }
 
 func textAt(value any, keys ...string) string {
-	return strings.Join(stringsIn(dig(value, keys...)), "\n")
-}
-
-// itemsIn returns a value, or the items of a list.
-func itemsIn(value any) []any {
-	if items, isList := value.([]any); isList {
-		return items
-	}
-	return []any{value}
+	return strings.Join(stringsIn(loose.At(value, keys...)), "\n")
 }
 
 func sortedKeys[V any](table map[string]V) []string { return slices.Sorted(maps.Keys(table)) }

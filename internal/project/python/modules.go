@@ -47,14 +47,6 @@ var (
 	}
 )
 
-// relative returns name as seen from dir, which holds it.
-func relative(dir, name string) string {
-	if name == dir {
-		return "."
-	}
-	return strings.TrimPrefix(name, dir+"/")
-}
-
 func passesThrough(dir string, folders []string) bool {
 	return slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool { return slices.Contains(folders, folder) })
 }
@@ -162,7 +154,7 @@ func (s *survey) isModule(dir string) bool {
 		return s.tree.Has(path.Join(dir, pyprojectFile)) && s.workspace(dir).dir != dir
 	case s.workspace(dir).dir != dir:
 		return true
-	case outer != nil && passesThrough(relative(outer.dir, dir), sideFolders):
+	case outer != nil && passesThrough(project.Relative(outer.dir, dir), sideFolders):
 		return false
 	case s.manifest(dir).file != "":
 		return true

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 )
 
 // The package managers, and their lock files.
@@ -217,7 +218,7 @@ func (n *needs) locate(owner *manifest, r requirement) (located []requirement) {
 	for _, source := range sources {
 		placed := r
 		placed.marker = joinMarkers("and", r.marker, textAt(source, "marker"))
-		if dig(source, "workspace") == true {
+		if loose.At(source, "workspace") == true {
 			n.fail(fmt.Errorf("%s takes %s from the workspace, which has no such member: correct tool.uv.workspace", owner.file, r.name))
 		}
 		n.fail(placed.locateBy(source, dir))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -85,9 +86,9 @@ func (m *manifest) poetryDependencies(table map[string]any) (required, optional 
 		if name == "python" {
 			continue
 		}
-		for _, item := range itemsIn(table[name]) {
+		for _, item := range loose.Items(table[name]) {
 			r := requirement{
-				name: normalName(name), extras: commaList(normalName(strings.Join(stringsIn(dig(item, "extras")), ","))),
+				name: normalName(name), extras: commaList(normalName(strings.Join(stringsIn(loose.At(item, "extras")), ","))),
 				specifier: poetrySpecifier(cmp.Or(textAt(item), textAt(item, "version"))),
 				marker:    joinMarkers("and", textAt(item, "markers"), pythonMarker(textAt(item, "python"))),
 			}
@@ -96,7 +97,7 @@ func (m *manifest) poetryDependencies(table map[string]any) (required, optional 
 			}
 			if err := r.locateBy(item, m.dir); err != nil {
 				m.fail(fmt.Errorf("%s: %w", m.file, err))
-			} else if dig(item, "optional") == true {
+			} else if loose.At(item, "optional") == true {
 				optional = append(optional, r)
 			} else {
 				required = append(required, r)
@@ -188,7 +189,7 @@ type poetryPackage struct {
 // package is needed, so pip works that out, within those versions.
 func readPoetryLock(tree *project.Tree, dir, python string, groups []string) (locked, pins []requirement, err error) {
 	var lock struct{ Package []poetryPackage }
-	if err := readTOML(tree, path.Join(dir, poetryLock), &lock); err != nil {
+	if err := tree.TOML(path.Join(dir, poetryLock), &lock); err != nil {
 		return nil, nil, err
 	}
 	slices.SortStableFunc(lock.Package, func(a, b poetryPackage) int { return compareReleases(release(b.Version), release(a.Version)) })

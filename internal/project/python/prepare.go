@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 // plainBackends do no more for an editable install than paths can, unless they are told to.
@@ -93,7 +95,7 @@ func prepare(manifests []*manifest, launcher string, hasSetup bool) []string {
 	if len(job.Packages) == 0 && launcher == "" {
 		return nil
 	}
-	return []string{runTool("crosscheck_prepare.py", project.Quote(encode(job, ""))), forgetPaths}
+	return []string{runTool("crosscheck_prepare.py", shell.Quote(string(jsondoc.Encode(job)))), forgetPaths}
 }
 
 func (m *manifest) importRoots() []string {

@@ -4,14 +4,13 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 	"testing"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 )
 
@@ -19,17 +18,9 @@ func init() {
 	_ = flag.Set("rapid.seed", "1") // a command-line seed still wins
 }
 
-type files map[string]string
+type files patchtest.Tree
 
-func (f files) Paths() []string { return sortedKeys(f) }
-
-func (f files) Read(name string) (patch.File, error) {
-	text, found := f[name]
-	if !found {
-		return patch.File{}, fs.ErrNotExist
-	}
-	return textFile(text), nil
-}
+func treeOf(f files) *project.Tree { return project.NewTree(patchtest.Tree(f)) }
 
 func (f files) and(more files) files {
 	all := maps.Clone(f)
@@ -45,7 +36,7 @@ func (f files) edit(name, old, replacement string) files {
 }
 
 func (f files) detect(choices project.Choices) []project.Suite {
-	return Detector{}.Detect(project.NewTree(f), choices)
+	return Detector{}.Detect(treeOf(f), choices)
 }
 
 func (f files) only(t testing.TB) project.Suite {
@@ -303,7 +294,7 @@ func TestToolchain(t *testing.T) {
 }
 
 func TestTop(t *testing.T) {
-	tree := project.NewTree(files{
+	tree := treeOf(files{
 		"py/api/requirements.txt": "../core", "py/api/tests/test_a.py": bareTest, "py/core/pyproject.toml": named, "py/core/app/a.py": "",
 		"py/core/web/a.js": "", "loose/test_a.py": unitTest, "script.py": "",
 	})

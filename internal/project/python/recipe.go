@@ -1,18 +1,17 @@
 package python
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
-	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/project"
+	"crosscheck/internal/shell"
 )
 
 //go:embed scripts/*.py scripts/*.sh
@@ -26,15 +25,7 @@ const (
 	forgetPaths = "hash -r"
 )
 
-var tools = func() map[string]string {
-	all := map[string]string{}
-	entries, _ := fs.ReadDir(scripts, "scripts") // embedded
-	for _, entry := range entries {
-		text, _ := scripts.ReadFile("scripts/" + entry.Name())
-		all[entry.Name()] = string(text)
-	}
-	return all
-}()
+var tools = project.ToolsIn(scripts, "")
 
 func runTool(name, argument string) string {
 	return fmt.Sprintf("%s %s/%s %s", interpreter, project.ToolsDir, name, argument)
@@ -52,15 +43,6 @@ type order struct {
 	Build [][]string `json:"build,omitempty"`
 	// Own names the packages that jobs install from the tree.
 	Own []string `json:"own,omitempty"`
-}
-
-func encode(value any, indent string) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	_ = encoder.Encode(value) // strings always encode
-	return strings.TrimSpace(out.String())
 }
 
 // readLock returns what the lock has for the selections, and the versions to keep to.
@@ -135,11 +117,11 @@ func (n *needs) recipe(o order, python string, hasLauncher bool) project.Recipe 
 	recipe.Tools, recipe.Path = maps.Clone(tools), []string{venvDir + "/bin"}
 	delete(recipe.Tools, outlineBackend+".py")
 	if needsSetup {
-		recipe.Files[n.root.at(orderFile)] = textFile(encode(o, "  ") + "\n")
+		recipe.Files[n.root.at(orderFile)] = textFile(string(jsondoc.Indent(o)))
 		recipe.Env["VIRTUAL_ENV"], recipe.Env["UV_PROJECT_ENVIRONMENT"] = venvDir, venvDir
 		recipe.Before = []string{runTool("crosscheck_setup.py", "begin"), forgetPaths}
 		recipe.Install = []string{runTool("crosscheck_setup.py", "install")}
-		recipe.After = []string{runTool("crosscheck_setup.py", "finish "+project.Quote(path.Join(project.WorkDir, n.root.at(orderFile))))}
+		recipe.After = []string{runTool("crosscheck_setup.py", "finish "+shell.Quote(path.Join(project.WorkDir, n.root.at(orderFile))))}
 	}
 	return recipe
 }
@@ -152,11 +134,11 @@ const outlineBackend = "crosscheck_outline"
 // Each value is JSON on one line, for a Python that cannot read TOML.
 func (m *manifest) outline() string {
 	text := fmt.Sprintf("[build-system]\nrequires = []\nbuild-backend = %q\nbackend-path = [\".\"]\n", outlineBackend)
-	text += fmt.Sprintf("\n[project]\nname = %s\nversion = \"999\"\ndependencies = %s\n", encode(cmp.Or(m.name, "project"), ""), encode(lines(m.dependencies), ""))
+	text += fmt.Sprintf("\n[project]\nname = %s\nversion = \"999\"\ndependencies = %s\n", jsondoc.Encode(cmp.Or(m.name, "project")), jsondoc.Encode(lines(m.dependencies)))
 	addTable := func(title string, table map[string][]requirement) {
 		text += "\n[" + title + "]\n"
 		for _, name := range sortedKeys(table) {
-			text += encode(name, "") + " = " + encode(lines(table[name]), "") + "\n"
+			text += fmt.Sprintf("%s = %s\n", jsondoc.Encode(name), jsondoc.Encode(lines(table[name])))
 		}
 	}
 	addTable("project.optional-dependencies", m.extras)

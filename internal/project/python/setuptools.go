@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
+	"crosscheck/internal/pyini"
 )
 
 var (
-	iniEntry         = lazy.Regexp(`^([^=:]*?)\s*[=:]\s*(.*)$`)
 	importsSetup     = lazy.Regexp(`\b(setuptools|distutils|skbuild)\b`)
 	requirementsName = lazy.Regexp(`["']([\w./-]*requirements[\w./-]*\.(?:txt|in))["']`)
 	notForRunning    = lazy.Regexp(`test|dev|doc|lint`)
@@ -20,23 +21,13 @@ var (
 func (m *manifest) readINI(name string) map[string]any {
 	text, err := m.tree.Text(m.at(name))
 	m.fail(err)
-	sections, section := map[string]any{}, map[string]any{}
-	key, keyIndent := "", 0
-	for line := range strings.Lines(text) {
-		trimmed := strings.TrimSpace(line)
-		indent := len(line) - len(strings.TrimLeft(line, " \t"))
-		switch entry := iniEntry.FindStringSubmatch(trimmed); {
-		case trimmed == "" || trimmed[0] == '#' || trimmed[0] == ';':
-		case key != "" && indent > keyIndent:
-			section[key] = append(itemsIn(section[key]), trimmed)
-		case trimmed[0] == '[':
-			title, _, _ := strings.Cut(trimmed[1:], "]")
-			section, key = map[string]any{}, ""
-			sections[title] = section
-		case entry != nil:
-			key, keyIndent = entry[1], indent
-			section[key] = entry[2]
+	sections := map[string]any{}
+	for _, section := range pyini.Parse(text) {
+		table := map[string]any{}
+		for _, entry := range section.Entries {
+			table[entry.Key] = entry.Value
 		}
+		sections[section.Title] = table
 	}
 	return sections
 }
@@ -44,11 +35,11 @@ func (m *manifest) readINI(name string) map[string]any {
 func (m *manifest) readSetupCfg() {
 	sections := m.readINI("setup.cfg")
 	options, _ := sections["options"].(map[string]any)
-	if options == nil && dig(sections, "metadata", "name") == nil {
+	if options == nil && loose.At(sections, "metadata", "name") == nil {
 		return
 	}
 	arguments := map[string]any{
-		"name": dig(sections, "metadata", "name"), "version": dig(sections, "metadata", "version"),
+		"name": loose.At(sections, "metadata", "name"), "version": loose.At(sections, "metadata", "version"),
 		"extras_require": sections["options.extras_require"], "entry_points": sections["options.entry_points"],
 	}
 	for _, key := range sortedKeys(options) {
@@ -92,7 +83,7 @@ func (m *manifest) takeSetupArguments(file string, arguments map[string]any) {
 	m.name = cmp.Or(m.name, normalName(textAt(arguments, "name")))
 	m.version = cmp.Or(m.version, releasePart.FindString(textAt(arguments, "version")))
 	m.python = cmp.Or(m.python, textAt(arguments, "python_requires"))
-	m.roots = append(m.roots, stringsIn(dig(arguments, "package_dir", ""))...)
+	m.roots = append(m.roots, stringsIn(loose.At(arguments, "package_dir", ""))...)
 	m.buildRequires = append(m.buildRequires, list(arguments["setup_requires"])...)
 	if tests := list(arguments["tests_require"]); len(tests) > 0 {
 		m.groups["test"] = append(m.groups["test"], tests...)

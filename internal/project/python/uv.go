@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -34,7 +35,7 @@ func (m *manifest) uv() *uvTable { return cmp.Or(m.doc.Tool.UV, &uvTable{}) }
 func (m *manifest) hasMember(dir string) bool {
 	workspace := m.uv().Workspace
 	matches := func(pattern string) bool {
-		return doublestar.MatchUnvalidated(path.Clean(pattern), relative(m.dir, dir))
+		return doublestar.MatchUnvalidated(path.Clean(pattern), project.Relative(m.dir, dir))
 	}
 	return workspace != nil && slices.ContainsFunc(workspace.Members, matches) && !slices.ContainsFunc(workspace.Exclude, matches)
 }
@@ -56,7 +57,7 @@ func uvSource(name string, manifests ...*manifest) (sources []any, dir string) {
 	for _, m := range manifests {
 		for _, key := range sortedKeys(m.uv().Sources) {
 			if normalName(key) == name {
-				return itemsIn(m.uv().Sources[key]), m.dir
+				return loose.Items(m.uv().Sources[key]), m.dir
 			}
 		}
 	}
@@ -112,7 +113,7 @@ func readUVLock(tree *project.Tree, dir string, selections []selection) ([]requi
 		Version int
 		Package []*uvPackage
 	}
-	if err := readTOML(tree, name, &lock); err != nil {
+	if err := tree.TOML(name, &lock); err != nil {
 		return nil, err
 	}
 	if lock.Version != 1 {

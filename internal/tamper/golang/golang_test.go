@@ -2,15 +2,12 @@ package golang
 
 import (
 	"flag"
-	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 	"crosscheck/internal/runner"
 	"crosscheck/internal/tamper"
@@ -18,20 +15,10 @@ import (
 
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-type files map[string]string
+type files = patchtest.Tree
 
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	if text, found := f[name]; found {
-		return patch.File{Data: []byte(text), Mode: 0o644}, nil
-	}
-	return patch.File{}, fs.ErrNotExist
-}
-
-func (f files) changedBy(change files) tamper.Scene {
-	changed := maps.Clone(f)
-	maps.Copy(changed, change)
+func sceneOf(f, change files) tamper.Scene {
+	changed := f.With(change)
 	return tamper.Scene{Trusted: project.NewTree(f), Changed: project.NewTree(changed), Paths: change.Paths(), Suite: project.Suite{Dir: "."}}
 }
 
@@ -59,7 +46,7 @@ var sample = files{
 }
 
 func TestRoles(t *testing.T) {
-	role := Language{}.Roles(sample.changedBy(files{
+	role := Language{}.Roles(sceneOf(sample, files{
 		"b.go": importing("m/internal/must", "a.test/assert"), "internal/check/new.go": "package check",
 		"_old/a.go": "package p", "tests/go.mod": "module t", "tool/go.mod": "module t", "tool/a.go": "package main", "internal/testhelpers/a.go": "package p",
 	}))
@@ -93,7 +80,7 @@ func TestRestore(t *testing.T) {
 		{"a local name is no clash", "b.go", "package p\nfunc f(len int) int { return len }", ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			got, differs := Language{}.Restore(sample.changedBy(files{tt.file: tt.text, "fork/go.mod": "module a.test/assert"}), tt.file)
+			got, differs := Language{}.Restore(sceneOf(sample, files{tt.file: tt.text, "fork/go.mod": "module a.test/assert"}), tt.file)
 			if differs != (tt.want != "") || differs && string(got) != tt.want {
 				t.Errorf("got %v and\n%s", differs, got)
 			}
@@ -119,7 +106,7 @@ func TestDamagedFilesAreRead(t *testing.T) {
 		name := rapid.SampledFrom([]string{"a_test.go", "a.go", "go.mod"}).Draw(t, "name")
 		cut := rapid.IntRange(0, len(sample[name])).Draw(t, "cut")
 		text := sample[name][:cut] + rapid.StringOfN(rapid.RuneFrom([]rune("(){}\"\n/*a")), 0, 4, -1).Draw(t, "damage")
-		scene := sample.changedBy(files{name: text})
+		scene := sceneOf(sample, files{name: text})
 		if role := (Language{}).Roles(scene); role("a_test.go") != tamper.Test || role("internal/check/a.go") != tamper.Test {
 			t.Fatal("a change decided a trusted file's role")
 		}

@@ -1,17 +1,15 @@
 package golang
 
 import (
-	"go/parser"
-	"go/token"
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 
 	"crosscheck/internal/project"
+	detect "crosscheck/internal/project/golang"
 )
 
 // A graph is a tree's packages and who imports them. Vendored ones are left out.
@@ -52,7 +50,7 @@ func (g *graph) after(tree *project.Tree, paths []string) *graph {
 		}
 		imports, known := g.imports[name]
 		if _, changed := slices.BinarySearch(paths, name); changed || !known {
-			imports = readImports(tree, name)
+			imports = detect.Imports(tree, name)
 		}
 		next.add(name, imports)
 	}
@@ -79,18 +77,6 @@ func (g *graph) add(name string, imports []string) {
 		p.sources = append(p.sources, name)
 	}
 	g.imports[name] = imports
-}
-
-// readImports returns what can be read of them. The build reports a broken file.
-func readImports(tree *project.Tree, name string) (paths []string) {
-	data, _ := tree.Read(name)
-	syntax, _ := parser.ParseFile(token.NewFileSet(), name, string(data), parser.ImportsOnly|parser.SkipObjectResolution)
-	for _, spec := range syntax.Imports {
-		if imported, err := strconv.Unquote(spec.Path.Value); err == nil {
-			paths = append(paths, imported)
-		}
-	}
-	return paths
 }
 
 func (g *graph) readManifests() {

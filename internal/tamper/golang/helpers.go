@@ -42,14 +42,8 @@ func (g *graph) findHelpers() {
 
 func (g *graph) looksLikeHelper(p *pkg) bool {
 	inModule := p.folder
-	for above := range project.Upward(p.folder) {
-		if g.tree.Has(path.Join(above, "go.mod")) {
-			inModule = strings.TrimPrefix(strings.TrimPrefix(p.folder, above), "/")
-			if above == "." {
-				inModule = p.folder
-			}
-			break
-		}
+	if module, found := g.tree.Nearest(p.folder, "go.mod"); found {
+		inModule = project.Relative(module, p.folder)
 	}
 	parts, isForeign := strings.Split(inModule, "/"), project.IsForeign(path.Join(p.folder, "go.mod"))
 	switch {

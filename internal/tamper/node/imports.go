@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 )
 
@@ -88,7 +89,7 @@ func readManifest(tree *project.Tree, dir string) *manifest {
 func targets(table map[string]any, specifier string) (found []string) {
 	for key, value := range table {
 		if part, matches := matchKey(key, specifier); matches {
-			for _, target := range leaves(value) {
+			for _, target := range loose.Leaves(value) {
 				found = append(found, strings.ReplaceAll(target, "*", part))
 			}
 		}
@@ -105,21 +106,4 @@ func matchKey(key, specifier string) (part string, matches bool) {
 	part, starts := strings.CutPrefix(specifier, before)
 	part, ends := strings.CutSuffix(part, after)
 	return part, starts && ends
-}
-
-// leaves lists the strings in a JSON value, at any depth.
-func leaves(value any) (found []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case []any:
-		for _, item := range value {
-			found = append(found, leaves(item)...)
-		}
-	case map[string]any:
-		for _, item := range value {
-			found = append(found, leaves(item)...)
-		}
-	}
-	return found
 }

@@ -2,15 +2,12 @@ package node
 
 import (
 	"flag"
-	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
 	"crosscheck/internal/runner"
 	"crosscheck/internal/tamper"
@@ -18,21 +15,10 @@ import (
 
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-type files map[string]string
-
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	content, found := f[name]
-	if !found {
-		return patch.File{}, fs.ErrNotExist
-	}
-	return patch.File{Data: []byte(content), Mode: 0o644}, nil
-}
+type files = patchtest.Tree
 
 func sceneOf(trusted, edits files) tamper.Scene {
-	changed := maps.Clone(trusted)
-	maps.Copy(changed, edits)
+	changed := trusted.With(edits)
 	return tamper.Scene{
 		Trusted: project.NewTree(trusted), Changed: project.NewTree(changed), Paths: edits.Paths(),
 		Suite: project.Suite{Dir: ".", Language: project.Node, Cmd: []string{"npm", "test"}},

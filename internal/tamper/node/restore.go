@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 	detect "crosscheck/internal/project/node"
 	"crosscheck/internal/tamper"
 )
@@ -50,7 +51,7 @@ func (Language) Restore(scene tamper.Scene, name string) ([]byte, bool) {
 		data, _ := scene.Trusted.Read(name)
 		return data, true
 	}
-	r := restoration{scene, path.Dir(name), detect.FollowIn(scene.Trusted, scene.Suite.Dir, scene.Suite.Cmd), sync.OnceValue(func() *survey {
+	r := restoration{scene, path.Dir(name), detect.Follow(scene.Trusted, scene.Suite.Dir, scene.Suite.Cmd), sync.OnceValue(func() *survey {
 		return newSurvey(scene.Trusted, scene.Suite, scene.TestFiles)
 	})}
 	restore := r.compilerSettings
@@ -95,9 +96,9 @@ func (r restoration) isTestTool(name string) bool {
 }
 
 func (r restoration) scripts(now, old *document) (differed bool) {
-	changed := detect.FollowIn(r.scene.Changed, r.scene.Suite.Dir, r.scene.Suite.Cmd)
+	changed := detect.Follow(r.scene.Changed, r.scene.Suite.Dir, r.scene.Suite.Cmd)
 	for _, name := range slices.Concat(r.trace.Scripts(r.dir), changed.Scripts(r.dir)) {
-		runsTests := len(detect.FollowIn(r.scene.Trusted, r.dir, []string{"npm", "run", name}).Runs) > 0
+		runsTests := len(detect.Follow(r.scene.Trusted, r.dir, []string{"npm", "run", name}).Runs) > 0
 		if runsTests || !otherScript.MatchString(name) {
 			differed = now.take(old, "pre"+name, name, "post"+name) || differed
 		}
@@ -125,7 +126,7 @@ func (r restoration) aliases(now, old *document, base string) bool {
 		}
 	}
 	for _, key := range old.keys {
-		for _, target := range leaves(old.value(key)) {
+		for _, target := range loose.Leaves(old.value(key)) {
 			if testLibrary.MatchString(target) || strings.HasPrefix(strings.TrimPrefix(target, "node:"), "assert") {
 				guarded = append(guarded, key)
 			}
@@ -147,7 +148,7 @@ func (r restoration) aliases(now, old *document, base string) bool {
 func (r restoration) compilerSettings(now, old *document) bool {
 	keys := []string{"ts-node"}
 	// A file by any other name would not be restored in its turn.
-	if slices.ContainsFunc(leaves(now.value("extends")), func(name string) bool {
+	if slices.ContainsFunc(loose.Leaves(now.value("extends")), func(name string) bool {
 		return strings.HasPrefix(name, ".") && !compilerSettings.MatchString(strings.TrimSuffix(path.Base(name), ".json")+".json")
 	}) {
 		keys = append(keys, "extends")

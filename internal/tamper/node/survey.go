@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
 	detect "crosscheck/internal/project/node"
 	"crosscheck/internal/tamper"
@@ -52,7 +53,7 @@ func newSurvey(tree *project.Tree, suite project.Suite, testFiles []string) *sur
 		tree: tree, suite: suite, manifests: map[string]*manifest{}, scripts: map[string]*script{}, subjects: map[string]bool{},
 		shipped: map[string]bool{}, roles: map[string]tamper.Role{}, helpers: map[string]bool{}, testPackages: map[string]bool{},
 	}
-	s.trace = detect.FollowIn(tree, suite.Dir, suite.Cmd)
+	s.trace = detect.Follow(tree, suite.Dir, suite.Cmd)
 	for _, file := range tree.Named(manifestName) {
 		s.manifests[path.Dir(file)] = readManifest(tree, path.Dir(file))
 	}
@@ -150,7 +151,7 @@ func (s *survey) findShipped() {
 		if testFolder.MatchString(s.inSuite(path.Join(dir, manifestName))) {
 			continue
 		}
-		for _, entry := range leaves([]any{m.Main, m.Module, m.Source, m.Bin, m.Exports, "index", "src/index"}) {
+		for _, entry := range loose.Leaves(m.Main, m.Module, m.Source, m.Bin, m.Exports, "index", "src/index") {
 			// What is built into one folder most often comes from src.
 			_, unbuilt, _ := strings.Cut(path.Clean(entry), "/")
 			entries = append(entries, findFile(s.tree, path.Join(dir, entry)), findFile(s.tree, path.Join(dir, "src", moduleOf(unbuilt))))
@@ -208,7 +209,7 @@ func (s *survey) servesTests(name string) bool {
 	inPackage := strings.TrimPrefix(name, m.dir+"/")
 	first, _, inFolder := strings.Cut(inPackage, "/")
 	// Source asserts too, so that alone counts only away from it.
-	apart := inFolder && !sourceFolder.MatchString(inPackage) && !slices.ContainsFunc(leaves(m.Files), func(listed string) bool { return strings.HasPrefix(path.Clean(listed), first) })
+	apart := inFolder && !sourceFolder.MatchString(inPackage) && !slices.ContainsFunc(loose.Leaves(m.Files), func(listed string) bool { return strings.HasPrefix(path.Clean(listed), first) })
 	return one.usesGlobals || helperName.MatchString(inPackage) || slices.ContainsFunc(one.packages, func(used string) bool {
 		isForTests := testLibrary.MatchString(used) && m.Dependencies[used] == nil && m.PeerDependencies[used] == nil
 		return isForTests || apart && strings.TrimPrefix(used, "node:") == "assert" && assertingName.MatchString(inPackage)
@@ -230,7 +231,7 @@ func (s *survey) findSettings() {
 	}
 	byCommand := slices.Clone(named)
 	for dir, m := range s.manifests {
-		note(dir, leaves([]any{m.Jest, m.Mocha, m.Babel, m.C8, m.NYC, m.Ava, m.Tap, m.Vitest})...)
+		note(dir, loose.Leaves(m.Jest, m.Mocha, m.Babel, m.C8, m.NYC, m.Ava, m.Tap, m.Vitest)...)
 	}
 	for _, name := range s.tree.Under(".") {
 		if settingsName.MatchString(path.Base(name)) && !isInstalled(name) {

@@ -144,3 +144,5 @@ func restoreDoctests(old, now string) string {
 	}
 	return applyEdits(now, edits)
 }
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

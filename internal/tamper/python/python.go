@@ -191,7 +191,7 @@ func (s *sorter) startsRunner(name string) bool {
 		return false
 	}
 	if isLauncherName(name) {
-		return slices.ContainsFunc(s.Suite.Cmd, func(word string) bool { return path.Join(s.Suite.Dir, word) == name })
+		return runsAsScript(s.Scene, name)
 	}
 	return s.Trusted.Has(name) && slices.ContainsFunc(s.trusted.outline(name), func(st *pysource.Statement) bool {
 		return st.IsClass() && slices.ContainsFunc(st.Tokens[2:], func(t pysource.Token) bool { return t.Text == "DiscoverRunner" })

@@ -1,8 +1,6 @@
 package python
 
 import (
-	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,30 +8,17 @@ import (
 	"pgregory.net/rapid"
 
 	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 	"crosscheck/internal/project"
+	"crosscheck/internal/pyini"
 	"crosscheck/internal/runner"
 	"crosscheck/internal/tamper"
 )
 
-type files map[string]string
-
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	text, found := f[name]
-	if !found {
-		return patch.File{}, fs.ErrNotExist
-	}
-	if target, isLink := strings.CutPrefix(text, "-> "); isLink {
-		return patch.File{Data: []byte(target), Mode: fs.ModeSymlink}, nil
-	}
-	return patch.File{Data: []byte(text), Mode: 0o644}, nil
-}
+type files = patchtest.Tree
 
 func sceneOf(trusted, change files, cmd string, testFiles ...string) tamper.Scene {
-	changed := files{}
-	maps.Copy(changed, trusted)
-	maps.Copy(changed, change)
+	changed := trusted.With(change)
 	suite := project.Suite{Dir: ".", Cmd: strings.Fields(cmd)}
 	suite.Recipe.Files = map[string]patch.File{"install.json": {Data: []byte("{\n  \"requirements\": [\n    \"PyYAML>=6\"\n  ]\n}")}}
 	return tamper.Scene{Trusted: project.NewTree(trusted), Changed: project.NewTree(changed), Paths: change.Paths(), Suite: suite, TestFiles: testFiles}
@@ -128,7 +113,7 @@ func TestRestoredINIMeansWhatTheTrustedOneDid(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		old, now := ini.Draw(t, "old"), ini.Draw(t, "now")
-		if restored := restoreINI(old, now); !slices.Equal(runnerMeaning(parseINI(restored)), runnerMeaning(parseINI(old))) {
+		if restored := restoreINI(old, now); !slices.Equal(runnerMeaning(pyini.Parse(restored)), runnerMeaning(pyini.Parse(old))) {
 			t.Fatalf("%q became %q, under %q", now, restored, old)
 		}
 	})

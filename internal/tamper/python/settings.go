@@ -9,7 +9,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/loose"
 	"crosscheck/internal/project"
+	"crosscheck/internal/pyini"
 	"crosscheck/internal/tamper"
 )
 
@@ -53,12 +55,7 @@ func readRunSettings(scene tamper.Scene) runSettings {
 }
 
 // locate returns the tree's path for one that the command gives.
-func (s runSettings) locate(name string) string {
-	if rest, isAbsolute := strings.CutPrefix(name, project.WorkDir); isAbsolute {
-		return path.Join(".", rest)
-	}
-	return path.Join(s.dir, name)
-}
+func (s runSettings) locate(name string) string { return project.Locate(s.dir, name) }
 
 // findPytestOptions looks where pytest does, and gives each value as words.
 func findPytestOptions(tree *project.Tree, dir string) (string, map[string]string) {
@@ -76,10 +73,10 @@ func findPytestOptions(tree *project.Tree, dir string) (string, map[string]strin
 func pytestOptions(base, text string) map[string]string {
 	options := map[string]string{}
 	if path.Ext(base) != ".toml" {
-		for _, section := range parseINI(text) {
-			if section.title == "pytest" || section.title == "tool:pytest" {
-				for _, entry := range section.entries {
-					options[entry.key] = entry.value
+		for _, section := range pyini.Parse(text) {
+			if section.Title == "pytest" || section.Title == "tool:pytest" {
+				for _, entry := range section.Entries {
+					options[entry.Key] = entry.Value
 				}
 			}
 		}
@@ -88,8 +85,7 @@ func pytestOptions(base, text string) map[string]string {
 	var doc table
 	_ = toml.Unmarshal([]byte(text), &doc) // likewise
 	for _, keys := range [][]string{{"pytest"}, {"tool", "pytest"}, {"tool", "pytest", "ini_options"}} {
-		found, _ := dig(doc, keys).(table)
-		for key, value := range found {
+		for key, value := range loose.Table(doc, keys...) {
 			if options[key] = fmt.Sprint(value); strings.HasPrefix(options[key], "[") {
 				options[key] = strings.TrimSuffix(options[key][1:], "]")
 			}

@@ -4,6 +4,8 @@ import (
 	"reflect"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"crosscheck/internal/loose"
 )
 
 type table = map[string]any
@@ -12,14 +14,6 @@ type table = map[string]any
 var runnerTables = [][]string{
 	{"tool", "pytest"}, {"tool", "pytest_env"}, {"tool", "coverage"},
 	{"project", "entry-points", pluginGroup}, {"tool", "poetry", "plugins", pluginGroup}, {"tool", "flit", "entrypoints", pluginGroup},
-}
-
-func dig(value any, keys []string) any {
-	for _, key := range keys {
-		inner, _ := value.(table)
-		value = inner[key]
-	}
-	return value
 }
 
 func put(doc table, keys []string, value any) {
@@ -46,7 +40,7 @@ func restoreTOML(old, now string) string {
 	}
 	differs := false
 	for _, keys := range runnerTables {
-		if value := dig(trusted, keys); !reflect.DeepEqual(value, dig(changed, keys)) {
+		if value := loose.At(trusted, keys...); !reflect.DeepEqual(value, loose.At(changed, keys...)) {
 			put(changed, keys, value)
 			differs = true
 		}

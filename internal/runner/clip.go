@@ -9,6 +9,7 @@ import (
 const (
 	// keptOutput is how much of each end of a stream is kept as Report.Output.
 	keptOutput   = 256 << 10
+	keptPerTest  = 32 << 10
 	maxEventLine = 1 << 20
 )
 
