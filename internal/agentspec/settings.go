@@ -8,15 +8,13 @@ import (
 	"fmt"
 	"slices"
 
-	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 )
 
 // MaxTimeoutSeconds is a week.
 const MaxTimeoutSeconds = 7 * 24 * 60 * 60
 
 const maxGraceSeconds = 60
-
-var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // Settings are the agent section of crosscheck's config.
 type Settings struct {
@@ -103,7 +101,7 @@ func (h *Host) resolve(resolvePath func(string) (string, error)) (err error) {
 		return fmt.Errorf("timeout_seconds: %v is out of range; use more than 0, up to %d", h.TimeoutSeconds, MaxTimeoutSeconds)
 	case h.KillGraceSeconds <= 0 || h.KillGraceSeconds > maxGraceSeconds:
 		return fmt.Errorf("kill_grace_seconds: %v is out of range; use more than 0, up to %d", h.KillGraceSeconds, maxGraceSeconds)
-	case slices.ContainsFunc(h.PassEnv, func(name string) bool { return !variableName.MatchString(name) }):
+	case slices.ContainsFunc(h.PassEnv, func(name string) bool { return !shell.IsVariable(name) }):
 		return errors.New("pass_env: an entry is no variable's name; give bare names, such as GOFLAGS")
 	case !isObject(h.OwnerContext):
 		return errors.New("owner_context: it is no object; write it in braces")

@@ -66,7 +66,7 @@ func parsePlan(text []byte, stem string) (*plan, error) {
 		return nil, errNoData
 	}
 	if err != nil {
-		return &plan{problems: []string{fmt.Sprintf("%v (indent with spaces, and quote text that holds a colon)", err)}}, nil
+		return &plan{problems: []string{fmt.Sprintf("%v (indent with spaces, quote text that holds a colon, and remove any Markdown fence or no-break space)", err)}}, nil
 	}
 	p := &parser{}
 	if err := decoder.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || !p.at("", another.Content[0]).absent()) {

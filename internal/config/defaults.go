@@ -21,7 +21,7 @@ func defaults() Config {
 		TokenCap:       600_000,
 		MaxTimeSeconds: 900,
 		Temperature:    0.4,
-		Profile:        Flagship,
+		Profile:        flagship,
 		Moderator:      "anthropic",
 		Agent:          agentspec.Defaults(),
 		RateLimits:     map[string]RateLimit{defaultRateLimit: {Capacity: 5, RefillPerSec: 5}},

@@ -10,6 +10,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 )
 
 const maxDotenvBytes = 64 << 10
@@ -22,11 +23,9 @@ const (
 	escapedDollar = "\x01"
 )
 
-const namePattern = `[A-Za-z_][A-Za-z0-9_]*`
-
 var (
 	inlineComment   = lazy.Regexp(`[ \t]#.*`)
-	maskedReference = lazy.Regexp(`\x00\{` + namePattern + `\}|^\x00` + namePattern + `$`)
+	maskedReference = lazy.Regexp(`\x00\{` + shell.VariablePattern + `\}|^\x00` + shell.VariablePattern + `$`)
 )
 
 // A dotenv holds every value given to each name, in the file's order.

@@ -2,9 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -73,54 +71,4 @@ func (e *Edit) Loaded() (*Config, error) {
 		return nil, err
 	}
 	return loadFiles(e.home, configFile, dotenvFile, e.getenv)
-}
-
-// Salvage is [Load] for a home that may be broken. The defaults stand in for a
-// file that does not load, and that file's error is among the faults.
-func Salvage(home string, getenv func(string) string) (c *Config, faults []error) {
-	configFile, dotenvFile := filepath.Join(home, configName), filepath.Join(home, dotenvName)
-	if _, err := readDotenv(dotenvFile, getenv); err != nil {
-		faults = append(faults, fmt.Errorf("%s: %w", dotenvFile, err))
-		dotenvFile = os.DevNull
-	}
-	c, err := loadFiles(home, configFile, dotenvFile, getenv)
-	if err != nil {
-		faults = append(faults, err)
-		c, _ = loadFiles(home, os.DevNull, dotenvFile, getenv) // nil if a variable is at fault
-	}
-	return c, faults
-}
-
-// loadFiles reads the two files as if they were the home's own.
-func loadFiles(home, configFile, dotenvFile string, getenv func(string) string) (_ *Config, err error) {
-	doc := document{Config: defaults()}
-	c := &doc.Config
-	c.Home, c.File, c.StateDir, c.getenv = home, configFile, filepath.Join(home, stateName), getenv
-	if c.dotenv, err = readDotenv(dotenvFile, getenv); err != nil {
-		return nil, fmt.Errorf("%s: %w", c.DotenvFile(), err)
-	}
-	err = doc.read()
-	if c.File = filepath.Join(home, configName); err != nil {
-		return nil, fmt.Errorf("%s: %w", c.File, c.withoutCredentials(err))
-	}
-	return c, nil
-}
-
-// DotenvFile is the home's .env, which need not exist.
-func (c *Config) DotenvFile() string { return filepath.Join(c.Home, dotenvName) }
-
-// StatePaths maps each key that says where state goes to its path.
-func (c *Config) StatePaths() map[string]string {
-	paths := map[string]string{}
-	for _, setting := range c.statePaths() {
-		paths[setting.key] = *setting.path
-	}
-	return paths
-}
-
-func unwritable(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // its path is a temporary file's
-	}
-	return fmt.Errorf("write %s: %w; check that you may write to it and to its folder, and that the disk has room", path, err)
 }

@@ -14,9 +14,9 @@ var (
 	assignment = lazy.Regexp(`(?s)^(\s*(?:export\s+)?([\w.]+)\s*=)(?:\s*"(?:\\"|[^"])*"|\s*'(?:\\'|[^'])*'|.*?)([ \t]+#[^\n]*)?\s*$`)
 )
 
-// SetVariable gives name a value in .env. Every line that sets it is rewritten,
+// setVariable gives name a value in .env. Every line that sets it is rewritten,
 // so that no old key stays behind. An empty value unsets it.
-func (e *Edit) SetVariable(name, value string) error {
+func (e *Edit) setVariable(name, value string) error {
 	if err := checkVariable(dotenvName, name); err != nil {
 		return err
 	}

@@ -115,3 +115,10 @@ func (f *textFile) discard() {
 		f.staged = ""
 	}
 }
+
+func unwritable(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // its path is a temporary file's
+	}
+	return fmt.Errorf("write %s: %w; check that you may write to it and to its folder, and that the disk has room", path, err)
+}

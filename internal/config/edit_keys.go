@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/shell"
 	"crosscheck/internal/strictjson"
 )
 
@@ -29,8 +30,8 @@ func (e *Edit) Set(key, typed string) (string, error) {
 	return value, e.put(path, value)
 }
 
-// SetValue is [Edit.Set] for a program, which has the steps of the key and a Go value.
-func (e *Edit) SetValue(value any, path ...string) error {
+// setValue is [Edit.Set] for a program, which has the steps of the key and a Go value.
+func (e *Edit) setValue(value any, path ...string) error {
 	if list, ok := value.([]string); ok {
 		return e.put(path, jsondoc.List(list))
 	}
@@ -134,7 +135,7 @@ func keysUnder(prefix string, t reflect.Type) (keys []string) {
 }
 
 func unknownKey(key string, parents []string, step string, in reflect.Type) error {
-	if name, _, _ := strings.Cut(key, "="); variableName.MatchString(name) && name == strings.ToUpper(name) && strings.Contains(name, "_") && !looksLikeKey(name) {
+	if name, _, _ := strings.Cut(key, "="); shell.IsVariable(name) && name == strings.ToUpper(name) && strings.Contains(name, "_") && !looksLikeKey(name) {
 		return fmt.Errorf("%s is a variable for .env, and no key of the config; use `crosscheck setup`, which keeps keys off the command line", name)
 	}
 	valid, all := sortedKeys(keysOf(in)), Keys()

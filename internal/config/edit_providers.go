@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"crosscheck/internal/shell"
 )
 
 // CleanKey undoes what copying leaves around a key: space, quotes and NAME=.
@@ -30,7 +32,7 @@ func CleanKey(pasted string) (string, error) {
 func (e *Edit) AddEndpoint(name, baseURL, api, model string) error {
 	for _, field := range [][2]string{{"api", api}, {"base_url", baseURL}, {"model", model}} {
 		if field[1] != "" {
-			if err := e.SetValue(field[1], "endpoints", canonicalName(name), field[0]); err != nil {
+			if err := e.setValue(field[1], "endpoints", canonicalName(name), field[0]); err != nil {
 				return err
 			}
 		}
@@ -45,16 +47,16 @@ func (e *Edit) SetKey(c *Config, provider, key string) (variable string, err err
 	}
 	if variable = c.KeyVariable(provider); variable == "" {
 		switch variable = usualVariable(provider, "API_KEY"); {
-		case IsBuiltin(provider):
+		case isBuiltin(provider):
 			variable = usualVariable(provider, "ENDPOINT_API_KEY") // the vendor's own key must not reach another host
-		case !variableName.MatchString(variable):
+		case !shell.IsVariable(variable):
 			variable = "KEY_" + variable // the name starts with a digit
 		}
-		if err := e.SetValue(variable, "endpoints", provider, "key_env"); err != nil {
+		if err := e.setValue(variable, "endpoints", provider, "key_env"); err != nil {
 			return "", err
 		}
 	}
-	return variable, e.SetVariable(variable, key)
+	return variable, e.setVariable(variable, key)
 }
 
 // SetModel sets a provider's default model in the place that decides it, and names that place.
@@ -62,10 +64,10 @@ func (e *Edit) SetModel(c *Config, provider, model string) (where string, err er
 	if model == "" || looksLikeKey(model) || strings.ContainsFunc(model, unicode.IsSpace) {
 		return "", fmt.Errorf("the model for %s is empty, holds a space or looks like a key; give a model's id", provider)
 	}
-	if IsBuiltin(provider) && c.Endpoints[provider].Model == "" {
-		return ModelVariable(provider), e.SetVariable(ModelVariable(provider), model)
+	if isBuiltin(provider) && c.Endpoints[provider].Model == "" {
+		return ModelVariable(provider), e.setVariable(ModelVariable(provider), model)
 	}
-	return "endpoints." + provider + ".model", e.SetValue(model, "endpoints", provider, "model")
+	return "endpoints." + provider + ".model", e.setValue(model, "endpoints", provider, "model")
 }
 
 // Activate adds a canonical "provider" or "provider:model" to the providers
@@ -86,7 +88,7 @@ func (e *Edit) Activate(c *Config, ready []string, members ...string) error {
 	if !changed {
 		return nil
 	}
-	return e.SetValue(list, "providers")
+	return e.setValue(list, "providers")
 }
 
 // Deactivate is the reverse of [Edit.Activate]. A provider goes with all its models.
@@ -101,7 +103,7 @@ func (e *Edit) Deactivate(c *Config, ready []string, members ...string) error {
 	if c.Providers != nil && len(list) == len(c.Providers) {
 		return nil
 	}
-	return e.SetValue(list, "providers")
+	return e.setValue(list, "providers")
 }
 
 func covered(member string) func(entry string) bool {

@@ -141,7 +141,7 @@ func TestSetVariableKeepsTheRest(t *testing.T) {
 		"A=\"x\nK=inner\"\nK=\n":    "A=\"x\nK=inner\"\nK=new\n",
 		"\ufeffK= # paste here\r":   "\ufeffK=new # paste here\r",
 	} {
-		if got, err := edited(t, dotenvName, before, func(e *Edit) error { return e.SetVariable("K", "new") }); err != nil || got != want {
+		if got, err := edited(t, dotenvName, before, func(e *Edit) error { return e.setVariable("K", "new") }); err != nil || got != want {
 			t.Errorf("%q became %q, %v", before, got, err)
 		}
 	}
@@ -159,7 +159,7 @@ func TestAnyCleanKeyIsReadBack(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", key, err)
 		}
-		c, err := Change(home, vars{}.get, func(e *Edit) error { return e.SetVariable("K", clean) })
+		c, err := Change(home, vars{}.get, func(e *Edit) error { return e.setVariable("K", clean) })
 		if err != nil || c.Getenv("K") != string(key) {
 			t.Fatalf("%s was not read back: %v", key, err)
 		}
@@ -175,7 +175,7 @@ func TestChangesTakeTurnsAndFollowALink(t *testing.T) {
 	var writing sync.WaitGroup
 	for i := range writers {
 		writing.Go(func() {
-			if _, err := Change(home, vars{}.get, func(e *Edit) error { return e.SetVariable(fmt.Sprint("K", i), "v") }); err != nil {
+			if _, err := Change(home, vars{}.get, func(e *Edit) error { return e.setVariable(fmt.Sprint("K", i), "v") }); err != nil {
 				t.Error(err)
 			}
 		})

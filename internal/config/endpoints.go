@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 )
 
-var (
-	providerName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
-	variableName = lazy.Regexp(`^` + namePattern + `$`)
-)
+var providerName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
 
 func (c *Config) resolveEndpoints() (err error) {
 	if c.Endpoints, err = canonicalKeys("endpoints", c.Endpoints); err != nil {
@@ -26,7 +24,7 @@ func (c *Config) resolveEndpoints() (err error) {
 				quote(name), defaultRateLimit)
 		}
 		endpoint := c.Endpoints[name]
-		if err := endpoint.resolve(slices.Contains(builtinProviders, name)); err != nil {
+		if err := endpoint.resolve(isBuiltin(name)); err != nil {
 			return fmt.Errorf("endpoints.%s.%w", name, err)
 		}
 		c.Endpoints[name] = endpoint
@@ -77,7 +75,7 @@ func checkKeyEnv(name *string) error {
 		return nil
 	case strings.HasPrefix(*name, "$"):
 		return errors.New("key_env: it starts with $; give the variable's bare name, such as MY_API_KEY")
-	case !variableName.MatchString(*name) || looksLikeKey(*name):
+	case !shell.IsVariable(*name) || looksLikeKey(*name):
 		return errors.New("key_env: it must name a variable, and this looks like a key; put MY_API_KEY=the key in .env, and set key_env to MY_API_KEY")
 	}
 	return nil
@@ -100,7 +98,7 @@ func looksLikeKey(text string) bool {
 func (c *Config) checkModels() error {
 	used := slices.Concat(c.Providers, []string{c.Moderator})
 	for _, name := range sortedKeys(c.Endpoints) {
-		if c.Endpoints[name].Model != "" || slices.Contains(builtinProviders, name) {
+		if c.Endpoints[name].Model != "" || isBuiltin(name) {
 			continue
 		}
 		withModel := func(entry string) bool { return strings.HasPrefix(entry, name+":") }

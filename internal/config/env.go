@@ -3,9 +3,9 @@ package config
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 )
 
 var (
@@ -13,8 +13,12 @@ var (
 	// A name such as TOKEN_FILE says where a secret is, and holds none.
 	pointerName = lazy.Regexp(`(?i)_(FILE|PATH|DIR|URL|ENV|NAME|MODEL|CAP|LIMIT)$`)
 	// Without braces only capitals count, since a password may start with $.
-	unexpanded = lazy.Regexp(`^\$(\{` + namePattern + `\}|[A-Z_]+)$`)
+	unexpanded = lazy.Regexp(`^\$(\{` + shell.VariablePattern + `\}|[A-Z_]+)$`)
 )
+
+func holdsSecret(variable string) bool {
+	return secretName.MatchString(variable) && !pointerName.MatchString(variable)
+}
 
 // Getenv returns a variable from the process environment, else from the home's
 // .env. An empty value counts as unset.
@@ -28,7 +32,7 @@ func (c *Config) Getenv(name string) string {
 func (c *Config) Secrets() []string {
 	var names, secrets []string
 	for _, provider := range builtinProviders {
-		names = append(names, strings.ToUpper(provider)+"_API_KEY")
+		names = append(names, usualVariable(provider, "API_KEY"))
 	}
 	for _, endpoint := range c.Endpoints {
 		if endpoint.KeyEnv != nil && *endpoint.KeyEnv != "" {
@@ -37,7 +41,7 @@ func (c *Config) Secrets() []string {
 	}
 	names = append(append(names, receiptKeyVariable), c.SetUp.TokenVariables()...)
 	for name := range c.dotenv {
-		if secretName.MatchString(name) && !pointerName.MatchString(name) {
+		if holdsSecret(name) {
 			names = append(names, name)
 		}
 	}

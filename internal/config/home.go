@@ -38,8 +38,6 @@ func Home(getenv func(string) string) (string, error) {
 func userConfigDir(goos string, getenv func(string) string) string {
 	var folder string
 	switch {
-	case goos == "windows":
-		folder = getenv("AppData")
 	case goos == "darwin":
 		folder = filepath.Join(getenv("HOME"), "Library", "Application Support")
 	case filepath.IsAbs(getenv("XDG_CONFIG_HOME")):

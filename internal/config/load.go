@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -30,16 +31,35 @@ func Load(home string, getenv func(string) string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("locate the home: %w; set CROSSCHECK_HOME to an absolute path", err)
 	}
+	return loadFiles(home, filepath.Join(home, configName), filepath.Join(home, dotenvName), getenv)
+}
+
+// Salvage is [Load] for a home that may be broken. The defaults stand in for a
+// file that does not load, and that file's error is among the faults.
+func Salvage(home string, getenv func(string) string) (c *Config, faults []error) {
+	configFile, dotenvFile := filepath.Join(home, configName), filepath.Join(home, dotenvName)
+	if _, err := readDotenv(dotenvFile, getenv); err != nil {
+		faults = append(faults, fmt.Errorf("%s: %w", dotenvFile, err))
+		dotenvFile = os.DevNull
+	}
+	c, err := loadFiles(home, configFile, dotenvFile, getenv)
+	if err != nil {
+		faults = append(faults, err)
+		c, _ = loadFiles(home, os.DevNull, dotenvFile, getenv) // nil if a variable is at fault
+	}
+	return c, faults
+}
+
+// loadFiles reads the two files as if they were the home's own.
+func loadFiles(home, configFile, dotenvFile string, getenv func(string) string) (_ *Config, err error) {
 	doc := document{Config: defaults()}
 	c := &doc.Config
-	c.Home, c.File, c.StateDir = home, filepath.Join(home, configName), filepath.Join(home, stateName)
-	c.getenv = getenv
-
-	dotenvPath := filepath.Join(home, dotenvName)
-	if c.dotenv, err = readDotenv(dotenvPath, getenv); err != nil {
-		return nil, fmt.Errorf("%s: %w", dotenvPath, err)
+	c.Home, c.File, c.StateDir, c.getenv = home, configFile, filepath.Join(home, stateName), getenv
+	if c.dotenv, err = readDotenv(dotenvFile, getenv); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.DotenvFile(), err)
 	}
-	if err := doc.read(); err != nil {
+	err = doc.read()
+	if c.File = filepath.Join(home, configName); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.File, c.withoutCredentials(err))
 	}
 	return c, nil

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,12 +27,24 @@ func (c *Config) statePaths() []pathSetting {
 	}
 }
 
+// DotenvFile is the home's .env, which need not exist.
+func (c *Config) DotenvFile() string { return filepath.Join(c.Home, dotenvName) }
+
+// StatePaths maps each key that says where state goes to its path.
+func (c *Config) StatePaths() map[string]string {
+	paths := map[string]string{}
+	for _, setting := range c.statePaths() {
+		paths[setting.key] = *setting.path
+	}
+	return paths
+}
+
 // PrivatePaths lists the files and folders that no snapshot or prompt may
 // include: the config file, .env, hidden tests and all state, with the targets of any that
 // are links. The paths are absolute, and need not exist.
 func (c *Config) PrivatePaths() []string {
 	paths := []string{
-		c.File, filepath.Join(c.Home, dotenvName), c.StateDir,
+		c.File, c.DotenvFile(), c.StateDir,
 		c.SessionDB + "-wal", c.SessionDB + "-shm", // SQLite keeps recent rows here
 	}
 	for _, setting := range c.statePaths() {
@@ -107,7 +118,7 @@ func expandTilde(path string, getenv func(string) string) (string, error) {
 	if rest != "" && !os.IsPathSeparator(rest[0]) {
 		return "", errors.New("only ~/ is expanded, not ~user; write the path in full")
 	}
-	userHome := cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
+	userHome := getenv("HOME")
 	if userHome == "" {
 		return "", errors.New("cannot expand ~ because HOME is not set; write the path in full")
 	}

@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// Flagship is the profile in which each provider answers with its default model.
-const Flagship = "flagship"
+// flagship is the profile in which each provider answers with its default model.
+const flagship = "flagship"
 
 // ProfileNames lists the profiles.
-var ProfileNames = []string{Flagship, "balanced", "cheap"}
+var ProfileNames = []string{flagship, "balanced", "cheap"}
 
 var builtinProfiles = map[string]map[string]string{
 	"balanced": {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.1-terra", "gemini": "gemini-3.8-flash"},
@@ -21,7 +21,7 @@ var builtinProfiles = map[string]map[string]string{
 func (c *Config) resolveProfiles() (err error) {
 	for _, name := range sortedKeys(c.Profiles) {
 		key := "profiles." + name
-		if name != Flagship && builtinProfiles[name] == nil {
+		if name != flagship && builtinProfiles[name] == nil {
 			return notOneOf("profiles", name, ProfileNames)
 		}
 		if c.Profiles[name], err = canonicalKeys(key, c.Profiles[name]); err != nil {

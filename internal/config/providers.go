@@ -23,6 +23,12 @@ func canonicalName(name string) string {
 	return name
 }
 
+// SplitProvider reads "provider" or "provider:model". It does not check that either exists.
+func SplitProvider(written string) (provider, model string) {
+	provider, model, _ = strings.Cut(written, ":")
+	return canonicalName(provider), strings.TrimSpace(model)
+}
+
 // canonicalKeys returns entries under their canonical provider names.
 func canonicalKeys[V any](key string, entries map[string]V) (map[string]V, error) {
 	if entries == nil {

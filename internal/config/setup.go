@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"crosscheck/internal/shell"
 )
 
 var mirrorKinds = []string{"go", "pip", "npm", "cargo", "cran"}
@@ -96,7 +98,7 @@ func (c *Config) resolveSetUp() error {
 		errs = append(errs, checkVariable(item("setup.tokens", i), name))
 	}
 	for _, name := range sortedKeys(s.Env) {
-		if errs = append(errs, checkVariable("setup.env", name)); secretName.MatchString(name) && !pointerName.MatchString(name) {
+		if errs = append(errs, checkVariable("setup.env", name)); holdsSecret(name) {
 			return fmt.Errorf("setup.env.%s: any commit's set-up would get this; put it in .env, and list it in setup.tokens", name)
 		}
 	}
@@ -109,7 +111,7 @@ func (c *Config) resolveSetUp() error {
 }
 
 func checkVariable(key, name string) error {
-	if !variableName.MatchString(name) || looksLikeKey(name) {
+	if !shell.IsVariable(name) || looksLikeKey(name) {
 		return fmt.Errorf("%s: give a variable's name, such as NPM_TOKEN, and put its value in .env", key)
 	}
 	return nil

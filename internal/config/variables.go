@@ -11,11 +11,11 @@ var notInVariable = lazy.Regexp(`[^A-Z0-9]`)
 
 // ProviderNames lists the built-in providers, and then the added ones.
 func (c *Config) ProviderNames() []string {
-	return slices.Concat(builtinProviders, slices.DeleteFunc(sortedKeys(c.Endpoints), IsBuiltin))
+	return slices.Concat(builtinProviders, slices.DeleteFunc(sortedKeys(c.Endpoints), isBuiltin))
 }
 
-// IsBuiltin reports whether a canonical name is a built-in provider's.
-func IsBuiltin(provider string) bool { return slices.Contains(builtinProviders, provider) }
+// isBuiltin reports whether a canonical name is a built-in provider's.
+func isBuiltin(provider string) bool { return slices.Contains(builtinProviders, provider) }
 
 // Provider returns the canonical form of a typed "provider" or "provider:model".
 // An error starts with where, and never repeats what looks like a key.

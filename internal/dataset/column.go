@@ -134,8 +134,8 @@ func (c *Column) needsAnotherPass() bool {
 	return c.notation == decimalComma || c.notation == grouped || c.notation == words && c.numbers.count > 0
 }
 
-// IsNumeric is false for a column of True and False, which has numbers all the same.
-func (c *Column) IsNumeric() bool { return c.notation != words && c.notation != logical }
+// isNumeric is false for a column of True and False, which has numbers all the same.
+func (c *Column) isNumeric() bool { return c.notation != words && c.notation != logical }
 
 // Number is a cell's value, if it is there and its column has numbers.
 func (c *Column) Number(cell string) (float64, bool) {
@@ -156,7 +156,7 @@ func (c *Column) Type() string {
 	switch {
 	case c.notation == logical && c.Missing == 0:
 		return "bool"
-	case !c.IsNumeric() || c.numbers.count+c.Missing == 0:
+	case !c.isNumeric() || c.numbers.count+c.Missing == 0:
 		return "object"
 	case c.fractional+c.Missing == 0:
 		return "int64"

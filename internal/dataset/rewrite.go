@@ -41,7 +41,7 @@ func (t *Table) WritePerturbed(ctx context.Context, w io.Writer, seed uint64) er
 	measured := make([]bool, len(t.Columns))
 	for i, c := range t.Columns {
 		levels := slices.Compact(slices.Sorted(slices.Values(c.numbers.sample)))
-		measured[i] = c.IsNumeric() && len(levels) > mostLevels && c.numbers.endless == 0 &&
+		measured[i] = c.isNumeric() && len(levels) > mostLevels && c.numbers.endless == 0 &&
 			slices.ContainsFunc(levels, func(value float64) bool { return value != math.Trunc(value) })
 	}
 	random, row, dropped := rand.New(rand.NewPCG(seed, 0)), -1, 0

@@ -35,7 +35,7 @@ func (t *Table) Artifacts() Artifacts {
 	var categorical strings.Builder
 	sampled := 0
 	for _, c := range shown {
-		if !c.IsNumeric() {
+		if !c.isNumeric() {
 			categorical.WriteString(c.frequentValues())
 			continue
 		}

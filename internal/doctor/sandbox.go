@@ -44,7 +44,7 @@ func (e *exam) checkSandbox(ctx context.Context) {
 // checkImages returns one that a job can start in now, if there is any.
 func (e *exam) checkImages(ctx context.Context) (present string) {
 	settings, usable := e.Config.Sandbox, false
-	for _, language := range []string{"shell", project.Python, project.Go, project.Node, project.Rust} {
+	for _, language := range []string{project.Shell, project.Python, project.Go, project.Node, project.Rust} {
 		name := e.Environments.DefaultImage(project.Recipe{Language: language, Install: []string{"any dependency"}})
 		image, err := e.Environments.Sandbox.Find(ctx, name)
 		another := typed("config set sandbox.default_images." + language + " IMAGE")

@@ -22,7 +22,7 @@ func TargetOf(ctx context.Context, b *environment.Builder, home, image string, p
 	}
 	settings := b.Limits
 	if backend != "local" {
-		image = cmp.Or(image, b.DefaultImage(project.Recipe{Language: "shell"}))
+		image = cmp.Or(image, b.DefaultImage(project.Recipe{Language: project.Shell}))
 		err = environment.CheckImage(settings, image)
 	}
 	return Target{

@@ -66,5 +66,3 @@ func (p *Pattern) ReplaceAllFunc(b []byte, with func([]byte) []byte) []byte {
 }
 
 func (p *Pattern) Split(s string, n int) []string { return p.compiled().Split(s, n) }
-
-func (p *Pattern) String() string { return p.compiled().String() }

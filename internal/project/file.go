@@ -12,7 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"crosscheck/internal/lazy"
+	"crosscheck/internal/shell"
 	"crosscheck/internal/strictjson"
 )
 
@@ -28,10 +28,7 @@ const (
 	maxReruns   = 5
 )
 
-var (
-	managers     = []string{"pip", "uv", "poetry", "npm", "pnpm", "yarn"}
-	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
-)
+var managers = []string{"pip", "uv", "poetry", "npm", "pnpm", "yarn"}
 
 // A File is project.json. Once parsed, its paths start at the top of the tree.
 // The zero value states nothing.
@@ -114,10 +111,8 @@ func (o *oneOrAll) UnmarshalJSON(data []byte) error {
 
 // FindFile returns the path of the nearest project.json at or above dir, or "".
 func FindFile(tree *Tree, dir string) string {
-	for folder := range Upward(dir) {
-		if name := path.Join(folder, FileName); tree.Has(name) {
-			return name
-		}
+	if folder, found := tree.Nearest(dir, FileName); found {
+		return path.Join(folder, FileName)
 	}
 	return ""
 }
@@ -219,7 +214,7 @@ func (s *Settings) resolve(folder string) error {
 
 func checkVariables(key string, env map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if !variableName.MatchString(name) {
+		if !shell.IsVariable(name) {
 			return fmt.Errorf("%s: %q cannot name a variable; use letters, digits and _", key, name)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"crosscheck/internal/patch"
+	"crosscheck/internal/patch/patchtest"
 )
 
 func TestMain(m *testing.M) {
@@ -23,16 +23,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-type files map[string]string
-
-func (f files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
-
-func (f files) Read(name string) (patch.File, error) {
-	if target, isLink := strings.CutPrefix(f[name], "-> "); isLink {
-		return patch.File{Data: []byte(target), Mode: fs.ModeSymlink}, nil
-	}
-	return patch.File{Data: []byte(f[name]), Mode: 0o644}, nil
-}
+type files = patchtest.Tree
 
 // found is a detector that has made up its mind.
 type found []Suite

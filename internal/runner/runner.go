@@ -64,8 +64,6 @@ type Report struct {
 	Forged string
 	// Unplanted says why some or all of the run had no canary after all.
 	Unplanted string
-	// ExitCode, if set, is the status that the command would have had without the canary.
-	ExitCode *int
 }
 
 func hasFailed(test Test) bool { return test.Status == Failed }
@@ -98,10 +96,8 @@ type Session struct {
 	Before string
 	// Tools are files to put in /sandbox/tools, by name.
 	Tools map[string]string
-	// Planted says that the run has a canary. Files, by their paths in the tree,
-	// are added or replaced for it, and the job cannot rewrite them.
+	// Planted says that the run has a canary.
 	Planted bool
-	Files   map[string]string
 	// Reports are shell patterns of the files to bring back: absolute under
 	// /sandbox/reports, which starts empty, or from the top of the tree.
 	Reports []string

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"crosscheck/internal/phrase"
 	"crosscheck/internal/statedir"
 )
 
@@ -94,7 +95,7 @@ func (i Install) advance(ctx context.Context, r Result, up upstream, records sta
 		return r.failed(PullFailed, "fast-forward", err, "Put them aside with "+i.typed("stash")+", and update again.")
 	}
 
-	progress("fast-forwarding " + i.Checkout + " by " + commits(*r.Behind))
+	progress("fast-forwarding " + i.Checkout + " by " + phrase.Count(*r.Behind, "commit"))
 	if err = records.Put(unbuiltKey, unbuilt{r.CurrentSHA, i.stamp()}); err == nil {
 		r.NewSHA, err = i.fastForward(ctx, up, r.LatestSHA)
 	}
@@ -107,7 +108,7 @@ func (i Install) advance(ctx context.Context, r Result, up upstream, records sta
 	}
 	_ = records.Delete(unbuiltKey) // its stamp no longer matches anyway
 
-	r.Status, r.Reason, r.UpdateAvailable = Updated, "crosscheck moved on by "+commits(*r.Behind)+", and was built again", false
+	r.Status, r.Reason, r.UpdateAvailable = Updated, "crosscheck moved on by "+phrase.Count(*r.Behind, "commit")+", and was built again", false
 	r.RestartRequired, r.RestartInstructions = true, "A running server is still the old version: restart the MCP host, or reconnect it to crosscheck."
 	return r
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"crosscheck/internal/phrase"
 )
 
 const remoteTimeout = 45 * time.Second
@@ -46,15 +48,15 @@ func (i Install) compare(ctx context.Context) (r Result, up upstream) {
 	case ahead == 0 && behind == 0:
 		r.Status, r.Relationship, r.Reason = UpToDate, "equal", "crosscheck is at its remote's latest commit"
 	case behind == 0:
-		r.Status, r.Relationship, r.Reason = LocalAhead, "ahead", "the checkout has all of its remote, and "+commits(ahead)+" of its own"
+		r.Status, r.Relationship, r.Reason = LocalAhead, "ahead", "the checkout has all of its remote, and "+phrase.Count(ahead, "commit")+" of its own"
 	case ahead == 0:
-		r.Status, r.Relationship, r.Reason, r.UpdateAvailable = Available, "behind", "crosscheck is "+commits(behind)+" behind its remote", true
+		r.Status, r.Relationship, r.Reason, r.UpdateAvailable = Available, "behind", "crosscheck is "+phrase.Count(behind, "commit")+" behind its remote", true
 		if r.CurrentSHA != head {
 			r.Reason += ": the last update moved the checkout, but did not build"
 		}
 	default:
 		r.Status, r.Relationship = Diverged, "diverged"
-		r.Reason = fmt.Sprintf("the checkout has %s of its own and lacks %s, so it cannot fast-forward", commits(ahead), commits(behind))
+		r.Reason = fmt.Sprintf("the checkout has %s of its own and lacks %s, so it cannot fast-forward", phrase.Count(ahead, "commit"), phrase.Count(behind, "commit"))
 		r.NextStep = "Run " + i.typed("pull --rebase") + ", and then " + i.typedBuild() + "."
 	}
 	return r.hidingLogin(up.url), up

@@ -61,10 +61,3 @@ func (r Result) failed(status, doing string, cause error, nextStep string) Resul
 	}
 	return r
 }
-
-func commits(n int) string {
-	if n == 1 {
-		return "1 commit"
-	}
-	return fmt.Sprintf("%d commits", n)
-}

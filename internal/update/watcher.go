@@ -11,6 +11,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/phrase"
 )
 
 const (
@@ -128,7 +129,7 @@ func (w *Watcher) findingOf(r Result, stamp string) finding {
 	if r.UpdateAvailable {
 		found.Notice = &Notice{
 			UpdateAvailable: true, CurrentSHA: r.CurrentSHA, LatestSHA: r.LatestSHA, BehindCount: *r.Behind, RemoteURL: r.RemoteURL,
-			Message: "crosscheck is " + commits(*r.Behind) + " behind its remote.",
+			Message: "crosscheck is " + phrase.Count(*r.Behind, "commit") + " behind its remote.",
 			AskUser: "Ask the user whether to update. Only if they agree, call update_crosscheck with apply: true.",
 		}
 	}
