@@ -15,6 +15,13 @@ func isRunners(s pyini.Section) bool {
 
 func isPluginEntry(entry pyini.Entry) bool { return entry.Key == pluginGroup }
 
+// hasOddTitle finds a line such as "[a] b". To pytest that is more of the value
+// above it, so the entries below stay in the section before.
+func hasOddTitle(s pyini.Section) bool {
+	line := s.Header[:strings.IndexAny(s.Header, "#;\n")]
+	return strings.TrimRight(line, " \t") != "["+s.Title+"]"
+}
+
 // runnerMeaning is what the runner's parts say, without their layout.
 func runnerMeaning(sections []pyini.Section) (meaning []string) {
 	for _, section := range sections {
@@ -35,7 +42,7 @@ func runnerMeaning(sections []pyini.Section) (meaning []string) {
 func restoreINI(old, now string) string {
 	trusted, changed := pyini.Parse(old), pyini.Parse(now)
 	// Python ends a line at these too, which would hide a section from this parser.
-	if strings.ContainsAny(now, "\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029") {
+	if strings.ContainsAny(now, "\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029") || slices.ContainsFunc(changed[1:], hasOddTitle) {
 		return old
 	}
 	if slices.Equal(runnerMeaning(trusted), runnerMeaning(changed)) {

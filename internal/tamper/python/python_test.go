@@ -119,6 +119,20 @@ func TestRestoredINIMeansWhatTheTrustedOneDid(t *testing.T) {
 	})
 }
 
+func TestOnlyATitleThatPytestTakesEndsItsSection(t *testing.T) {
+	const old = "[pytest]\nmarkers = slow\n"
+	for title, hides := range map[string]bool{
+		"[other": true, "[other] x": true, "[a#b]": true, "\u00a0[other]": true, "[other]": false, "[other] ; why": false,
+	} {
+		if got := restoreINI(old, old+title+"\naddopts = -p mute\n"); (got == old) != hides {
+			t.Errorf("with %q, the file became %q", title, got)
+		}
+	}
+	if got := restoreINI(old, "[pytest ]\nmarkers = slow\n"); got != old {
+		t.Errorf("a title that pytest does not read was kept: %q", got)
+	}
+}
+
 func TestLocate(t *testing.T) {
 	const (
 		function = "@mark.parametrize('n', [1])\ndef test_a(n): pass\n"
