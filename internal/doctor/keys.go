@@ -48,7 +48,7 @@ func (e *exam) checkKey(provider panel.Provider) {
 		replace = "correct or unset " + variable + " in the environment, which wins over .env"
 	}
 	_, hasEndpoint := c.Endpoints[name]
-	listed := slices.ContainsFunc(c.Providers, func(member string) bool { return member == name || strings.HasPrefix(member, name+":") })
+	listed := slices.ContainsFunc(c.Providers, func(member string) bool { return providerOf(member) == name })
 	switch owner := c.ForeignKeyOwner(name, key); {
 	case c.IsAgent(name) && !provider.Available:
 		e.add(Warn, name+": "+provider.Problem, "do that, or run "+typed("config unset agent.agents."+name))
@@ -76,6 +76,11 @@ func (e *exam) checkKey(provider panel.Provider) {
 	default:
 		e.ok(name + " has " + variable + " in .env")
 	}
+}
+
+func providerOf(member string) string {
+	provider, _, _ := strings.Cut(member, ":")
+	return provider
 }
 
 func inClearText(baseURL string) bool {
