@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"crosscheck/internal/rig"
-	"crosscheck/internal/shell"
+	posix "crosscheck/internal/shell"
 )
 
 func TestDeployImage(t *testing.T) {
@@ -61,7 +61,7 @@ func imageVerifiesAPatch(t *testing.T, image shipped) {
 	// The script drops the host's "serve", which has to be the image's default.
 	words := []string{"#!/bin/sh\nexec"}
 	for _, word := range run.Args {
-		words = append(words, shell.Quote(word))
+		words = append(words, posix.Quote(word))
 	}
 	u.binary, u.env = filepath.Join(t.TempDir(), "crosscheck"), run.Env
 	if out, err := exec.Command("sh", "-c", `printf '%s\n' "$1" >"$0" && chmod +x "$0"`, u.binary, strings.Join(words, " ")).CombinedOutput(); err != nil {

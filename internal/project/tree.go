@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"crosscheck/internal/patch"
-	"crosscheck/internal/shell"
 )
 
 const maxLinks = 8
@@ -144,6 +143,3 @@ func (t *Tree) Pinned(dir string, ownFiles []string, tools ...string) (version, 
 	}
 	return "", ""
 }
-
-// Quote makes word one word of a shell command.
-func Quote(word string) string { return shell.Quote(word) }
