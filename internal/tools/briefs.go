@@ -18,6 +18,7 @@ var briefs = map[string]brief{
 			"The first call can take minutes.",
 		map[string]string{
 			"patch": "A diff. Default: the working tree", "base": "Trusted git revision. Default: HEAD", "cmd": "argv, no shell. Default: detected",
+			"timeout_s": "Default: 600", "memory_mb": "Default: 2048", "ignore_existing_failures": "Allow tests that already fail on base",
 			"strict": "Refuse to repair the patch", "must_pass": "Test names", "tamper_checks": "Default: true",
 			"accept_test_changes": "Paths. Only if the user accepts them", "hidden_tests": "Paths",
 		},
@@ -27,6 +28,7 @@ var briefs = map[string]brief{
 		map[string]string{
 			"verifier.kind": "tests: a change, judged as by verify. shell: the answer is cmd's stdin. regex_response: it matches pattern",
 			"target_path":   "File that the answer replaces", "files": "Paths or globs to show",
+			"providers": "provider or provider:model. Default: all", "verifier.cmd": "argv. For tests, default: detected", "may_read": "Let models ask for more files. Default: true",
 			"strategy": "rotate (default), race (quickest) or best (hardest to fool)",
 		},
 	},
@@ -39,7 +41,8 @@ var briefs = map[string]brief{
 		map[string]string{
 			"providers": "provider or provider:model. Default: all", "profile": "flagship, balanced or cheap", "quorum": "Stop after this many answers",
 			"files": "Paths or globs to show", "diff": "Git range to show. HEAD: uncommitted edits", "evidence": "Allowlisted URLs or snapshot hashes",
-			"continue": "Show session_id's earlier turns", "fresh": "Skip the cache",
+			"continue": "Show session_id's earlier turns", "fresh": "Skip the cache", "untrusted_input": "Fence question and context as data",
+			"session_id": "Any name, to group calls",
 		},
 	},
 	"ask_other_model": {"Ask the one model that the user named. Costs tokens." + asConfer, map[string]string{"model": "Provider, provider:model or model"}},
@@ -72,7 +75,8 @@ var briefs = map[string]brief{
 			"Execution returns a patch: go by verdict, not COMPLETED. Slow: use background.",
 		map[string]string{
 			"agents.family": "claude-code, codex or antigravity", "role": "consultation (default), review or execution", "in_place": "Edit the user's files",
-			"session_id": "Session to resume", "answer": "Reply to its handoff",
+			"session_id": "Session to resume", "answer": "Reply to its handoff", "transfer": "Session that a new one takes over",
+			"agents.effort": "low, medium, high, xhigh or max", "assignment_kind": "skill, if it starts with a skill's name",
 		},
 	},
 	"verify_analysis": {

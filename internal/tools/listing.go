@@ -116,7 +116,7 @@ func (t Tool) withArguments() Listed {
 
 func (t Tool) inBrief() Listed {
 	listed := t.withArguments()
-	listed.Title, listed.Annotations.Title = "", ""
+	listed.Annotations.Title = "" // where older hosts look for it
 	listed.Description, listed.InputSchema = briefs[t.Name].when, t.storedSchema("brief")
 	return listed
 }
