@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -183,9 +182,8 @@ func TestClientInspectorListsCallsAndFindsNoFault(t *testing.T) {
 		return s.client("", os.Getenv("CROSSCHECK_TEST_INSPECTOR"), append([]string{"--cli", "--config", settings, "--server", "crosscheck", "--method"}, args...)...)
 	}
 	for _, flags := range [][]string{nil, {"--toolsets", "verify,solve"}, {"--full-schemas"}} {
-		got := inspect(flags, "tools/list", "--strict")
-		findings := slices.DeleteFunc(strings.Split(got.stderr, "\n"), func(line string) bool { return line == "" || strings.Contains(strings.ToLower(line), "secret") })
-		if got.code != 0 || len(findings) > 0 || len(parse(t, got.stdout).list("tools")) != len(s.serve(flags...).tools) {
+		got := inspect(flags, "tools/list", "--strict", "--quiet") // its findings still go to stderr
+		if got.code != 0 || got.stderr != "" || len(parse(t, got.stdout).list("tools")) != len(s.serve(flags...).tools) {
 			t.Errorf("%v: exit %d: %s", flags, got.code, got.stderr)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"crosscheck/internal/hook"
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/phrase"
 	"crosscheck/internal/tools"
 )
 
@@ -30,7 +31,7 @@ func (a *app) hookCommand() *cobra.Command {
 				if err != nil { // Claude Code would take exit status 2 for an objection, again and again
 					reply = hook.Failure(err)
 				}
-				if reply.ForUser = inert(reply.ForUser); reply != (hook.Reply{}) {
+				if reply.ForUser = phrase.Inert(reply.ForUser); reply != (hook.Reply{}) {
 					printJSON(jsondoc.Encode(reply))
 				}
 			},

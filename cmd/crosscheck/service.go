@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -68,20 +69,12 @@ func (a *app) typedPaths(dir *string, more []string) (err error) {
 // readInput reads a file, or stdin for "-". It gives way to an interrupt, since
 // a terminal or a pipe may never end.
 func readInput(ctx context.Context, what, name string, maxBytes int) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = readAtMost(name, int64(maxBytes)+1)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, fmt.Errorf("interrupted while reading %s", what)
-	case err := <-done:
-		if err != nil {
-			return nil, badInput("%s: %w (give a file's path, or - for stdin)", what, err)
-		}
+	data, err := unlessInterrupted(ctx, func() ([]byte, error) { return readAtMost(name, int64(maxBytes)+1) })
+	if errors.Is(err, errInterrupted) {
+		return nil, fmt.Errorf("%w while reading %s", err, what)
+	}
+	if err != nil {
+		return nil, badInput("%s: %w (give a file's path, or - for stdin)", what, err)
 	}
 	if len(data) > maxBytes {
 		return nil, badInput("%s is over the limit of %d MB: send less", what, maxBytes>>20)

@@ -67,5 +67,3 @@ func printTable(rows [][]string) {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func inert(text string) string { return phrase.Inert(text) }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/reference"
 )
 
 // abridge gives a schema only the hints for descriptions, and crosses off those that it used.
@@ -36,7 +37,7 @@ func TestBriefSchemasMatchTheirSnapshots(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantFile(t, "schemas/"+tool.Name+".brief.json", string(snapshot)+"\n")
+		reference.WantFile(t, "schemas/"+tool.Name+".brief.json", string(snapshot)+"\n")
 	}
 }
 
