@@ -79,7 +79,11 @@ func ifSet[T any](flags *pflag.FlagSet, name string, value *T) *T {
 // addAlias takes the name that a sibling command has for a flag. [pflag.FlagSet.Changed] does not join the two.
 func addAlias(flags *pflag.FlagSet, alias, name string) {
 	flag := flags.Lookup(name)
-	flags.AddFlag(&pflag.Flag{Name: alias, Usage: "the same as --" + name, Value: flag.Value, NoOptDefVal: flag.NoOptDefVal, DefValue: zeroValues[flag.Value.Type()]})
+	usage := "the same as --" + name
+	if kind, _ := pflag.UnquoteUsage(flag); kind != "" { // which completion goes by
+		usage = "the same `" + kind + "` as --" + name
+	}
+	flags.AddFlag(&pflag.Flag{Name: alias, Usage: usage, Value: flag.Value, NoOptDefVal: flag.NoOptDefVal, DefValue: zeroValues[flag.Value.Type()]})
 }
 
 // zeroValues keep an alias's help from repeating the default.

@@ -9,9 +9,9 @@ import (
 
 // helpGroups order the commands in `crosscheck --help`. Cobra lists any other one last.
 var helpGroups = []struct{ title, commands string }{
-	{"Judge code:", "verify init approve receipt analysis"},
+	{"Judge code:", "verify init approve hook receipt analysis"},
 	{"Ask models:", "solve review agent bench report claims fetch"},
-	{"Serve and call tools:", "serve call job hook"},
+	{"Serve and call tools:", "serve call job"},
 	{"Look after the installation:", "setup doctor config providers list_providers images gc replay update"},
 }
 
