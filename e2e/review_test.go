@@ -292,6 +292,15 @@ func TestReviewAsksAboutFilesThatItCanOnlyName(t *testing.T) {
 	}
 }
 
+func TestReviewIsIncompleteIfAKeyHidesANewScript(t *testing.T) {
+	u := statsUser(t)
+	key := "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Repeat("QUJD", 16) + "\n-----END PRIVATE KEY-----\n"
+	rig.Write(t, u.project, map[string]string{"deploy.sh": "./unreviewed\nexit\n" + key, "server.pem": key, ".env": "A=1\n"})
+	u.addModel("a", reviewSaying(), reviewSaying())
+	wantIn(t, u.review(3, "--fail-on", "low").text("summary"), "no reviewer saw deploy.sh (")
+	u.review(0, "--fail-on", "low", "--exclude", "deploy.sh").want(obj{"withheld": []string{".env", "deploy.sh", "server.pem"}})
+}
+
 func TestReviewWritesEachFormat(t *testing.T) {
 	rig.Slow(t)
 	u := statsUser(t)

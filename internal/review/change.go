@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -68,6 +70,15 @@ func readChange(after, trusted patch.Tree, paths []string) (*change, error) {
 	}
 	c.pairRenames()
 	return c, nil
+}
+
+// addedWithAKey lists the new files that are withheld for their content, or a key
+// pasted into a script would hide it. A plain key file needs no review.
+func addedWithAKey(withheld []string, trusted patch.Tree) []string {
+	return slices.DeleteFunc(slices.Clone(withheld), func(name string) bool {
+		_, err := trusted.Read(name) // a name that is denied is not absent
+		return !errors.Is(err, fs.ErrNotExist) || path.Ext(name) == ".pem"
+	})
 }
 
 // hash names the change, whatever commit or folder it is in.

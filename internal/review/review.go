@@ -115,7 +115,7 @@ func (r *run) readChange(opened *verify.Project) (err error) {
 	if err != nil {
 		return err
 	}
-	if len(paths) == 0 {
+	if paths = append(paths, addedWithAKey(opened.Withheld, trusted)...); len(paths) == 0 {
 		return invalid("there is no change to review: nothing that may be shown differs from the trusted commit (to review a branch, give the one that it left as base)")
 	}
 	c, err := readChange(opened.With(applied), trusted, paths)
