@@ -62,6 +62,6 @@ lint:
 vulncheck:
 	scripts/vulncheck
 
-# Rewrites docs/tools.md and the embedded schemas from the tools' types.
+# Rewrites the generated parts of docs/, the embedded schemas and the snapshots, from the code.
 docs:
-	go test ./internal/tools -run 'Reference|Snapshot' -update
+	go test $$(go list -f '{{range .TestImports}}{{if eq . "crosscheck/internal/reference"}}{{$$.ImportPath}}{{end}}{{end}}' ./...) -run 'Reference|Snapshot' -update
