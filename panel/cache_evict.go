@@ -1,10 +1,12 @@
 package panel
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"crosscheck/internal/lazy"
@@ -31,6 +33,13 @@ func (c *cache) countWrite() {
 	tally, err := addToTally(path, 1)
 	if err == nil && tally > 1 && tally%sweepEvery != 0 && (c.maxEntries <= 0 || tally <= int64(c.maxEntries)) {
 		return
+	}
+	// One sweeps at a time. Otherwise each write meanwhile would find the tally new, and sweep too.
+	if lock, err := os.Open(path); err == nil {
+		defer func() { _ = lock.Close() }()
+		if errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+			return
+		}
 	}
 	_ = os.Truncate(path, 0) // without a tally, every write sweeps: slow, but correct
 	_, _ = addToTally(path, c.sweep())

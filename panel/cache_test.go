@@ -150,6 +150,21 @@ func TestTheBoundHoldsWhenEachProcessWritesOnce(t *testing.T) {
 	}
 }
 
+func TestAWriteDuringASweepStartsNoOther(t *testing.T) {
+	const stored = 20
+	var looks int // a sweep looks at the clock for each entry
+	writer := &cache{dir: t.TempDir(), ttl: time.Hour, now: func() time.Time { looks++; return time.Now() }}
+	for i := range stored {
+		writer.put(identify(fmt.Sprint(i)), entry{})
+	}
+	looks = 0
+	meanwhile := sync.OnceFunc(func() { writer.put(identify("meanwhile"), entry{}) })
+	sweeper := &cache{dir: writer.dir, ttl: time.Hour, maxEntries: stored, now: func() time.Time { meanwhile(); return time.Now() }}
+	if sweeper.countWrite(); looks == 0 || looks >= stored {
+		t.Errorf("the write looked at the clock %d times", looks)
+	}
+}
+
 func TestASweepRemovesOnlyItsOwnStaleFiles(t *testing.T) {
 	c := &cache{dir: t.TempDir(), ttl: time.Hour}
 	advance := withClock(c)
