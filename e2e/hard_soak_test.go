@@ -80,7 +80,7 @@ func (s *soaked) measure() (f footprint) {
 		s.t.Fatalf("%d collections were traced: %v", len(live), err)
 	}
 	temporary, _ := os.ReadDir(s.home + "/tmp")
-	f.heapMB, f.residentMB = slices.Min(live[max(0, len(live)-10):]), int(memoryMB(s.process, "RssAnon"))
+	f.heapMB, f.residentMB = slices.Min(live[max(0, len(live)-5):]), int(memoryMB(s.process, "RssAnon"))
 	f.descriptors, f.tempFiles = len(descriptors), len(temporary)
 	return f
 }

@@ -83,7 +83,7 @@ func (v *Verifier) withReceipt(ctx context.Context, in Input, result Result, f f
 	brief := result
 	brief.Output, brief.AppliedPatch = "", "" // encoding them only to drop them would cost many times their size
 	f.verifier, f.verdict, f.arguments, f.result, f.output = testsVerifier, result.Verdict, in, brief, result.Output
-	id, notes, err := v.record(ctx, f)
+	id, notes, err := v.issue(ctx, f)
 	if err != nil {
 		result = Unjudged(err)
 	}
@@ -103,7 +103,7 @@ type Shell struct {
 func (v *Verifier) ShellWithReceipt(ctx context.Context, proposal string, judge func(context.Context) Shell) (id *string, notes []string, err error) {
 	ctx, runs := watchRuns(ctx)
 	s := judge(ctx)
-	return v.record(ctx, finding{
+	return v.issue(ctx, finding{
 		verifier: ShellVerifier, verdict: s.Verdict, arguments: s.Arguments, result: s.Result, output: s.Output, proposal: proposal, runs: runs.sorted(),
 	})
 }
@@ -120,13 +120,13 @@ type Analysis struct {
 func (v *Verifier) AnalysisWithReceipt(ctx context.Context, judge func(context.Context) Analysis) (id *string, notes []string, err error) {
 	ctx, runs := watchRuns(ctx)
 	a := judge(ctx)
-	return v.record(ctx, finding{
+	return v.issue(ctx, finding{
 		verifier: analysisVerifier, verdict: a.Verdict, arguments: a.Arguments, result: a.Result, output: a.Output, tree: a.Tree, runs: runs.sorted(),
 	})
 }
 
-// record fails only on a full disk. Its other faults are notes, and the verdict stands.
-func (v *Verifier) record(ctx context.Context, f finding) (id *string, notes []string, err error) {
+// issue fails only on a full disk. Its other faults are notes, and the verdict stands.
+func (v *Verifier) issue(ctx context.Context, f finding) (id *string, notes []string, err error) {
 	if v.Receipts.Store == nil {
 		return nil, nil, nil
 	}
@@ -138,12 +138,6 @@ func (v *Verifier) record(ctx context.Context, f finding) (id *string, notes []s
 		return nil, notes, nil
 	}
 	return nil, notes, fmt.Errorf("no verdict is given without its receipt: %w", statedir.ExplainFull(err))
-}
-
-// issue is record for a verdict that stands even on a full disk.
-func (v *Verifier) issue(ctx context.Context, f finding) (id *string, notes []string) {
-	id, notes, _ = v.record(ctx, f)
-	return id, notes
 }
 
 func (v *Verifier) writeReceipt(ctx context.Context, f finding) (id *string, notes []string, err error) {

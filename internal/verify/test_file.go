@@ -101,9 +101,11 @@ func (p *Project) RunTestFile(ctx context.Context, file TestFile, change patch.A
 	arguments, brief := testFileArguments{p.in, file.Path}, result
 	arguments.Patch, brief.Output = nil, ""
 	f.verdict, f.arguments, f.result, f.output, f.runs = result.Verdict, arguments, brief, result.Output, runs.sorted()
-	var notes []string
-	result.Receipt, notes = p.verifier.issue(ctx, f)
-	result.Notes = append(slices.Clip(result.Notes), notes...)
+	id, notes, err := p.verifier.issue(ctx, f)
+	if err != nil {
+		result = TestFileResult{Status: TestError, Result: Unjudged(err)}
+	}
+	result.Receipt, result.Notes = id, append(slices.Clip(result.Notes), notes...)
 	return result
 }
 
