@@ -58,8 +58,6 @@ func TestMistakesExitTwoWithTheNextStep(t *testing.T) {
 		"verify fix.diff -- true":            `"fix.diff" comes before --`,
 		"verify --timeout-s soon -- true":    "--timeout-s",
 		"verify --root nowhere -- true":      "not a folder",
-		"verify --base= -- true":             "--base is empty",
-		"solve --problem p --base=":          "--base is empty",
 		"solve -- true":                      "problem is required",
 		"solve --problem p --verifier shell": "--verifier",
 		"call verfy {}":                      "use one of agent, ask_other_model",
@@ -71,6 +69,13 @@ func TestMistakesExitTwoWithTheNextStep(t *testing.T) {
 			t.Errorf("%s: got %+v, want %q", line, got, want)
 		}
 	}
+}
+
+func TestAnEmptyBaseIsNoBaseWithAWarning(t *testing.T) {
+	t.Parallel()
+	got := newUser(t, nil).run("verify", "--base", "", "--json", "--", "true")
+	parse(t, got.stdout).want(obj{"verdict": "pass"})
+	wantIn(t, got.stderr, "--base is empty, so HEAD is trusted")
 }
 
 func TestAFlagAlsoHasTheNameThatItsSiblingsUse(t *testing.T) {

@@ -29,7 +29,7 @@ type agentFlags struct {
 	checks                     verify.Input
 	status, dryRun, newSession bool
 	timeoutSeconds             float64
-	readRunFlags               func() error
+	readRunFlags               func()
 }
 
 func (a *app) agentCommand() *cobra.Command {
@@ -116,7 +116,8 @@ func (a *app) runAgent(command *cobra.Command, f *agentFlags, args []string) err
 	if dash := f.ArgsLenAtDash(); dash >= 0 {
 		words, f.checks.Cmd = words[:dash], append([]string{}, words[dash:]...)
 	}
-	if err := errors.Join(f.readRunFlags(), a.typedPaths(&f.checks.Dir, f.checks.HiddenTests), f.readAction(), f.readFiles(command.Context(), strings.Join(words, " "))); err != nil {
+	f.readRunFlags()
+	if err := errors.Join(a.typedPaths(&f.checks.Dir, f.checks.HiddenTests), f.readAction(), f.readFiles(command.Context(), strings.Join(words, " "))); err != nil {
 		return verify.BadInput(err)
 	}
 	c := f.checks

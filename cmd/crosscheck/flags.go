@@ -30,7 +30,7 @@ func typedCommand(command *cobra.Command, args []string) []string {
 }
 
 // addRunFlags adds the flags that say how tests run. Call read once they are parsed.
-func addRunFlags(flags *pflag.FlagSet, in *verify.Input, operator *verify.Operator) (read func() error) {
+func addRunFlags(flags *pflag.FlagSet, in *verify.Input, operator *verify.Operator) (read func()) {
 	flags.StringVar(&in.Dir, "dir", "", "the project `folder` (default: the project root)")
 	flags.StringVar(&in.Base, "base", "", "the trusted git `revision`; a patch is tested on it")
 	flags.StringVar(&in.Image, "image", "", "the container `image` (default: the project's own, else its language's)")
@@ -44,11 +44,13 @@ func addRunFlags(flags *pflag.FlagSet, in *verify.Input, operator *verify.Operat
 	ignoreExisting := flags.Bool("ignore-existing-failures", false, "let tests fail that fail on the trusted commit too")
 	flags.BoolVar(&operator.EverySuite, "all-suites", false, "run every suite, and not only those that the change bears on")
 	addOperatorFlags(flags, operator)
-	return func() error {
+	return func() {
 		in.IgnoreExistingFailures, operator.Image = ifSet(flags, "ignore-existing-failures", ignoreExisting), in.Image
 		in.TimeoutS, in.MemoryMB = ifSet(flags, "timeout-s", timeoutS), ifSet(flags, "memory-mb", memoryMB)
 		in.TamperChecks = ifSet(flags, "tamper-checks", tamperChecks)
-		return refuseEmpty(flags, "base") // HEAD would vouch for its own commits
+		if flags.Changed("base") && in.Base == "" { // as from a variable that only some builds set
+			warn("--base is empty, so HEAD is trusted, and its own commits are not checked for tampering")
+		}
 	}
 }
 

@@ -42,9 +42,7 @@ func (a *app) solveCommand() *cobra.Command {
 	a.addReceiptFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if err := readRunFlags(); err != nil {
-			return err
-		}
+		readRunFlags()
 		tests.Cmd = typedCommand(command, args)
 		in.MaxAttempts, in.MayRead = attempts, ifSet(flags, "may-read", mayRead)
 		if in.Verifier, err = verifierOf(verifier, tests); err != nil {

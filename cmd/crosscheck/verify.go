@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"crosscheck/internal/tools"
@@ -32,8 +30,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	a.addReceiptFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		readRunFlags()
 		in.Cmd = typedCommand(command, args)
-		if err = cmp.Or(readRunFlags(), a.typedPaths(&in.Dir, in.HiddenTests)); err != nil {
+		if err = a.typedPaths(&in.Dir, in.HiddenTests); err != nil {
 			return err
 		}
 		if in.Patch, err = readPatchFlag(command, patchFile, "patch", "patch-path"); err != nil {
