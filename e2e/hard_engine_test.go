@@ -143,6 +143,7 @@ func TestHardEngineRestartIsAnErrorAndThenWorks(t *testing.T) {
 		}
 		t.Logf("SIG%s: both calls had ended after %v, and the round after %v", signal, answered.Round(time.Millisecond), time.Since(start).Round(time.Millisecond))
 	}
+	wantNotIn(t, contentOf(t, engine.log), "failed to exit within 10") // seconds, by which it would hold up each restart
 	h.hangUp()
 	rig.Eventually(t, time.Minute, "no container is left", func() bool {
 		ids, err := engine.docker("", "ps", "--all", "--quiet")

@@ -33,6 +33,8 @@ func (b *backend) configure(spec box.Spec) (*container.Config, *container.HostCo
 		Hostname:    "localhost", // so that a job's own host name resolves
 		Labels:      box.Labels(b.opts.Lease),
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+		// The supervisor ignores SIGTERM, so a grace period would only hold up the engine's restart.
+		StopTimeout: new(0),
 		// This skips the engine's slow network set-up, which also writes /etc/hosts.
 		NetworkDisabled: spec.NoHostsFile,
 		// With StdinOnce the supervisor reads end-of-file when our connection drops.
