@@ -40,6 +40,13 @@ func toolNames() (names []string) {
 	return names
 }
 
+// addCompletionCommand adds cobra's, which by itself would succeed for a shell that it does not know.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+}
+
 // addCompletions tells the shells what each flag takes, under command and its subcommands.
 func addCompletions(command *cobra.Command, choices map[string][]string) {
 	path := strings.TrimPrefix(command.CommandPath(), "crosscheck ")
@@ -52,15 +59,30 @@ func addCompletions(command *cobra.Command, choices map[string][]string) {
 			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices[path+" --"+flag.Name], pathsFor(flag)))
 		}
 	})
+	if command.DisableFlagParsing {
+		command.ValidArgsFunction = completeLastFlag
+	}
 	for _, sub := range command.Commands() {
 		addCompletions(sub, choices)
 	}
 }
 
+// completeLastFlag does for a command that parses its own flags what cobra does for the others.
+func completeLastFlag(command *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		if name, isFlag := strings.CutPrefix(args[len(args)-1], "--"); isFlag {
+			if complete, found := command.GetFlagCompletionFunc(name); found {
+				return complete(command, args, word)
+			}
+		}
+	}
+	return nil, cobra.ShellCompDirectiveNoFileComp
+}
+
 // pathsFor goes by the word in backquotes in the flag's help.
 func pathsFor(flag *pflag.Flag) cobra.ShellCompDirective {
 	switch takes, usage := pflag.UnquoteUsage(flag); {
-	case takes == "file", takes == "path", strings.Contains(usage, "a file or"), flag.Name == "patch-path":
+	case takes == "file", takes == "path", strings.Contains(usage, "a file or"):
 		return cobra.ShellCompDirectiveDefault
 	case takes == "folder", strings.Contains(usage, "this folder"):
 		return cobra.ShellCompDirectiveFilterDirs

@@ -67,13 +67,16 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	arrangeHelp(root)
 	addCompletions(root, choices())
 	return root
 }
 
 func run(ctx context.Context) int {
 	a := &app{}
-	command, err := a.rootCommand().ExecuteContextC(ctx)
+	root := a.rootCommand()
+	addCompletionCommand(root)
+	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return a.exitCode
 	}
