@@ -117,8 +117,9 @@ func (r cargoReader) addRun(report *Report, run string) bool {
 func readLibtestLog(log, list string) (tests []Test, absent string) {
 	waiting := map[string]bool{}
 	for line := range strings.Lines(list) {
-		_, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		waiting[name] = true
+		if _, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); name != "" { // an empty one would pass for "none is absent"
+			waiting[name] = true
+		}
 	}
 	var open Test // its message goes on
 	for line := range strings.Lines(log) {

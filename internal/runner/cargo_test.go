@@ -116,3 +116,11 @@ func TestCargoLogCutAnywhereLacksATest(t *testing.T) {
 		}
 	})
 }
+
+func TestCargoListWithABlankLineStillLacksATest(t *testing.T) {
+	for range 20 { // the listed names are kept in a map
+		if _, absent := readLibtestLog("ok a\n", "test a\n\ntest b\n"); absent != "b" {
+			t.Fatalf("%q is absent, want b", absent)
+		}
+	}
+}
