@@ -2,6 +2,7 @@ package patch_test
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -46,5 +47,42 @@ func FuzzApply(f *testing.F) {
 			}
 		}
 		appliesCleanly(t, patch.Diff("", applied.Changes), before, before.with(applied.Changes))
+		opt.Strict = true
+		if _, err := patch.Apply(text, before, opt); (err == nil) != (len(applied.Repairs) == 0) {
+			t.Fatalf("the repairs are %q, and strict gives %v", applied.Repairs, err)
+		}
+	})
+}
+
+// FuzzRepair damages a clean diff as models do. It may then be refused, but may not give another file.
+func FuzzRepair(f *testing.F) {
+	ranges := regexp.MustCompile(`(?m)^@@ -\d+(,\d+)? \+\d+(,\d+)? @@`)
+	damages := []func(string) string{
+		func(diff string) string { return ranges.ReplaceAllString(diff, "@@") },
+		func(diff string) string { return ranges.ReplaceAllString(diff, "@@ -900${1} +900${2} @@") },
+		func(diff string) string { return strings.ReplaceAll(diff, "\n \n", "\n\n") },
+		func(diff string) string { return "Try this:\n\n````````diff\n" + diff + "````````\nDone.\n" },
+		func(diff string) string { return strings.TrimSuffix(diff, "\n") },
+		crlf,
+	}
+	for chosen := range len(damages) + 1 {
+		f.Add(lines("a b c d e f g h i j k")+"\nl\n", lines("a B c d e f g h i j k")+"\nL", uint8(1<<chosen-1))
+		f.Add(lines("x x x y x x x"), lines("x x y x x x x"), uint8(1<<chosen))
+	}
+	f.Fuzz(func(t *testing.T, old, updated string, chosen uint8) {
+		if strings.ContainsAny(old+updated, "\x00\r") || strings.Contains(old+updated, "````") {
+			return // binary, or the damage could not be told from the text
+		}
+		before, after := tree{"f.txt": "first\n" + old}, tree{"f.txt": "first\n" + updated}
+		diff := patch.Diff("", changesBetween(before, after))
+		diff = diff[max(0, strings.Index(diff, "--- a/")):] // with no hashes to go by
+		for i, damage := range damages {
+			if chosen&(1<<i) != 0 {
+				diff = damage(diff)
+			}
+		}
+		if applied, err := patch.Apply(diff, before, patch.Options{}); err == nil && before.with(applied.Changes)["f.txt"] != after["f.txt"] {
+			t.Fatalf("%q gave %q, with the repairs %q", diff, before.with(applied.Changes), applied.Repairs)
+		}
 	})
 }
