@@ -50,14 +50,17 @@ func parseDocument(data []byte) (document, error) {
 	if json.Unmarshal(data, &stated) == nil && stated.Version > formatVersion {
 		return doc, fmt.Errorf("it has version %d, and this crosscheck reads up to %d: update crosscheck", stated.Version, formatVersion)
 	}
-	switch err := strictjson.DecodeCommented(data, &doc); {
+	err = strictjson.DecodeCommented(data, &doc)
+	switch doc.ToolCall = strings.ToLower(doc.ToolCall); {
 	case err != nil:
 		return doc, err
 	case doc.Version != formatVersion:
 		return doc, fmt.Errorf("version is %d: give %d, or leave it out", doc.Version, formatVersion)
 	case strings.TrimSpace(doc.Name) == "":
 		return doc, errors.New("name is required: a golden has name, tool_call and args, and other JSON files belong in another folder")
-	case len(doc.Name) > maxNameBytes || strings.ContainsFunc(doc.Name, unicode.IsControl):
+	case strings.ContainsFunc(doc.Name, unicode.IsControl):
+		return doc, errors.New("name holds a line break, a tab or another control character: remove it")
+	case len(doc.Name) > maxNameBytes:
 		return doc, fmt.Errorf("name must be one line of at most %d bytes: shorten it", maxNameBytes)
 	case !slices.Contains(toolCalls, doc.ToolCall):
 		return doc, unknownWord("tool_call", doc.ToolCall, toolCalls)

@@ -51,6 +51,7 @@ type rule struct {
 }
 
 func (spec ruleSpec) compile() (rule, error) {
+	spec.Kind = strings.ToLower(spec.Kind)
 	takesList := spec.Kind == "contains_any" || spec.Kind == "contains_all"
 	var values []string
 	for _, value := range spec.Values {

@@ -83,6 +83,15 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 
 // show makes untrusted text short and safe to print in a message.
 func show(text string) string {
+	text = shortened(text)
+	unprintable := func(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, unprintable) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func shortened(text string) string {
 	const limit = 160
 	if len(text) > limit {
 		end := limit
@@ -94,10 +103,6 @@ func show(text string) string {
 			end = wordStart
 		}
 		text = text[:end] + "..."
-	}
-	unprintable := func(r rune) bool { return r != '\t' && !unicode.IsPrint(r) }
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, unprintable) {
-		return strconv.Quote(text)
 	}
 	return text
 }

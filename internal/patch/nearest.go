@@ -3,6 +3,7 @@ package patch
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -84,7 +85,7 @@ func (d *document) describe(want []hunkLine, at int, form hunkForm) string {
 	line := min(max(at+max(differs, 0), 0), len(d.lines)-1)
 	text := fmt.Sprintf("the nearest text is at line %d", line+1)
 	if differs >= 0 {
-		text += fmt.Sprintf(", where the patch has %q", show(visible(want[differs].text)))
+		text += ", where the patch has " + strconv.Quote(shortened(visible(want[differs].text)))
 	}
 	return text + ":\n" + d.excerpt(line-contextLines, line+contextLines+1)
 }

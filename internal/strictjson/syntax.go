@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -61,6 +62,10 @@ func advise(rest []byte, complaint string) string {
 		return `a string holds a raw line break or control character; close its quote, or write \n or \t`
 	case startsComment(rest):
 		return commentAdvice
+	case bytes.HasPrefix(rest, []byte("```")):
+		return "this is a Markdown fence; keep only what is inside it"
+	case unicode.In(r, unicode.Zs, unicode.Cf) && r != ' ':
+		return fmt.Sprintf("unexpected invisible character %U, as in text copied from a page; retype it as a space", r)
 	case strings.ContainsRune("'‘’“”", r):
 		return fmt.Sprintf("unexpected quote mark %c; use straight double quotes", r)
 	case strings.Contains(complaint, "after object key:value"), strings.Contains(complaint, "after array element"):
