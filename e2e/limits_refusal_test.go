@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"crosscheck/internal/rig"
 )
@@ -140,6 +143,18 @@ func TestInputJustPastALimitIsRefused(t *testing.T) {
 			return text.String()
 		})},
 
+		{".gitignore", mib, "is over 1048576 bytes (shorten it)", func(u *user, n int) exit {
+			u.project = u.t.TempDir()
+			return withFile(".gitignore", func(n int) string { return padded("#", n) }, "verify", "--", "true")(u, n)
+		}},
+		{"requirement files", 32, "more than 32 files: flatten them", func(u *user, n int) exit {
+			files := map[string]string{"requirements.txt": "-r 1.txt\n", "test_a.py": "def test_a(): pass\n", fmt.Sprint(n, ".txt"): "pytest\n"}
+			for i := 1; i < n; i++ {
+				files[fmt.Sprint(i, ".txt")] = fmt.Sprintf("-r %d.txt\n", i+1)
+			}
+			u.commitAll("Require more", files)
+			return u.run("verify")
+		}},
 		{"project.json", mib, "over the limit of 1048576", withProjectFile(func(n int) string { return padded(encode(obj{"suites": oneSuite}), n) })},
 		{"reruns", 5, "use 0 to 5", withProjectFile(func(n int) string { return encode(obj{"suites": oneSuite, "reruns": n}) })},
 		{"suites", 200, "list 1 to 200", withProjectFile(func(n int) string {
@@ -167,6 +182,12 @@ func TestInputJustPastALimitIsRefused(t *testing.T) {
 			return obj{"decision": "Go", "options": series("o%d", n), "criteria": []obj{{"name": "cost"}}}
 		})},
 		{"files shown", 512*kib - 128, "over the limit of 512 KB", withFile("big.txt", letters, "call", "confer", `{"question": "Go", "files": ["big.txt"]}`)},
+		{"evidence", 16, "over the limit of 16: name fewer", func(u *user, n int) exit {
+			site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "The page at ", r.URL.Path) }))
+			defer site.Close()
+			u.set("fetch", obj{"url_allowlist": []string{site.URL}, "allow_private": true})
+			return u.run("call", "confer", encode(obj{"question": "Go", "evidence": series(site.URL+"/%d", n)}))
+		}},
 		{"requested_by", 200, "over 200 bytes: shorten it", calling("delegate", func(n int) obj {
 			return obj{"tool_call": "confer", "via": "openai", "args": obj{"question": "Go"}, "requested_by": letters(n)}
 		})},
@@ -219,6 +240,18 @@ func TestDearInputJustPastALimitIsRefused(t *testing.T) {
 		{"a patched file", 32 * mib, "over 32 MiB, too large to patch or quote", withFiles(func(n int) map[string]string {
 			return map[string]string{"big": "a\n" + letters(n-3) + "\n", "p.patch": "--- a/big\n+++ b/big\n@@ -1 +1 @@\n-a\n+b\n"}
 		}, "verify", "--patch", "p.patch", "--", "true")},
+		{"set-up's inputs", 256 * mib, "over 256 MiB: list fewer", func(u *user, n int) exit {
+			files := filesNamed("in/%d", 8, letters(32*mib))
+			files["in/rest"] = letters(n - 256*mib)
+			files[projectFile] = encode(obj{"suites": []obj{{"cmd": []string{"true"}}}, "setup": obj{"install": []string{"true"}, "inputs": []string{"in"}}})
+			u.commitAll("Add inputs", files)
+			return u.run("verify")
+		}},
+		{"bytes in a review", 128 * mib, "hold over 128 MiB: check base", withFiles(func(n int) map[string]string {
+			files := filesNamed("big%d", 4, strings.Repeat("\x00", 32*mib))
+			files["rest"] = letters(n - 128*mib)
+			return files
+		}, "review", "--base", "HEAD")},
 		{"hidden tests", 10_000, "10000 files", withFiles(func(n int) map[string]string { return filesNamed("hidden/t%d", n, "x") }, "verify", "--hidden-tests", "hidden", "--", "true")},
 		{"go.work", 500, "over 500 modules: split it", withFiles(func(n int) map[string]string {
 			files := filesNamed("m%d/go.mod", n, "module m\ngo 1.22\n")
@@ -256,4 +289,20 @@ func TestDearInputJustPastALimitIsRefused(t *testing.T) {
 	} {
 		t.Run(c.name, c.run)
 	}
+}
+
+func TestACallPastThoseThatMayRunIsRefusedUntilOneEnds(t *testing.T) {
+	t.Parallel()
+	u := panelUser(t)
+	u.env = append(u.env, "MCP_SECOND_OPINION_TIMEOUT=600")
+	u.seat("openai", after(time.Hour, holding("on")))
+	h := u.serve()
+	ask := obj{"question": "Why?", "model": "openai", "fresh": true, "background": true}
+	var last string
+	for range 64 {
+		last = h.call("ask_other_model", ask).text("job_id")
+	}
+	wantIn(t, h.refusal("ask_other_model", ask), "64 calls are running", "cancel one")
+	h.call("job", obj{"job_id": last, "action": "cancel"})
+	h.call("ask_other_model", ask)
 }
