@@ -59,7 +59,7 @@ func parseDocument(data []byte) (document, error) {
 	case strings.TrimSpace(doc.Name) == "":
 		return doc, errors.New("name is required: a golden has name, tool_call and args, and other JSON files belong in another folder")
 	case strings.ContainsFunc(doc.Name, unicode.IsControl):
-		return doc, errors.New("name holds a line break, a tab or another control character: remove it")
+		return doc, errors.New("name must be one line, with no tab or other control character: remove it")
 	case len(doc.Name) > maxNameBytes:
 		return doc, fmt.Errorf("name must be one line of at most %d bytes: shorten it", maxNameBytes)
 	case !slices.Contains(toolCalls, doc.ToolCall):

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"crosscheck/internal/patch/patchtest"
 )
 
 // wantSound holds a report to what [Test] promises.
@@ -166,6 +168,7 @@ func FuzzCargo(f *testing.F) {
 		f.Add(log, list, output, uint(5), false)
 		f.Add(log, "", `{"message": {"level": "error", "rendered": "bad"}}`+"\nerror: could not compile `c`\n", uint(len(log)-1), true)
 	}
+	f.Add("0", "test a\n\ntest b\n", "", uint(0), false) // a line with no name must not hide the tests with no result
 	f.Fuzz(func(t *testing.T, log, list, output string, cut uint, failed bool) {
 		status := map[bool]string{false: "0\n", true: "101\n"}[failed]
 		listed := map[string]bool{}
@@ -180,7 +183,7 @@ func FuzzCargo(f *testing.F) {
 				files[reportsDir+"/"+name] = []byte(text)
 			}
 			fmt.Fprint(stream, output)
-			report := cargoReader{stream, files, emptyTree{}}.report(true)
+			report := cargoReader{stream, files, patchtest.Tree{}}.report(true)
 			wantSound(t, report)
 			if len(report.Tests) > strings.Count(log, "\n") || report.Incomplete == "" && len(report.Tests) < len(listed) ||
 				looksPassed(report) && (failed || strings.HasPrefix(log, "failed m::b\n")) {
