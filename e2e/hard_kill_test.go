@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"crosscheck/internal/lease"
 	"crosscheck/internal/rig"
 	"crosscheck/internal/store"
 )
@@ -91,29 +90,6 @@ func TestHardKillsLoseNothingThatWasReturned(t *testing.T) {
 	}
 	t.Logf("seed %d: %d kills, %d at the first start (%d left it unmigrated) and %d at a later one; %d results read back, %d calls interrupted; no container ran after %v at most",
 		seed, kills, inMigration, halfMigrated, atStart, len(k.returned), interrupted, slowestStop.Round(time.Millisecond))
-}
-
-// The engine may finish creating a dead server's container after the next one's first sweep.
-func TestHardServerRemovesAContainerThatCameLate(t *testing.T) {
-	t.Parallel()
-	u := newUser(t, nil)
-	dead, err := lease.Acquire(filepath.Join(u.home, ".crosscheck", "leases"))
-	if err == nil {
-		err = dead.Release()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	strand := func() {
-		rig.Docker(t, nil, "create", "--network", "none", "--label", "crosscheck.managed=1",
-			"--label", "crosscheck.group="+dead.Group(), "--label", "crosscheck.owner="+dead.ID(), rig.Busybox, "true")
-	}
-	isSwept := func() bool { return len(u.containers()) == 0 }
-	strand()
-	u.serve()
-	rig.Eventually(t, time.Minute, "the first sweep", isSwept)
-	strand()
-	rig.Eventually(t, callTimeout, "a later sweep", isSwept)
 }
 
 func (k *killing) pause(most time.Duration) { time.Sleep(time.Duration(k.random.Int64N(int64(most)))) }

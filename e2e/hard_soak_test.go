@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"crosscheck/internal/rig"
 )
 
 var (
@@ -65,10 +63,16 @@ func (s *soaked) work(errands int) {
 // measure waits until the pool has shrunk to two containers for each of the load's two kinds of job.
 func (s *soaked) measure() (f footprint) {
 	const pooled = 4
-	rig.Eventually(s.t, time.Minute, "only the pool's containers are left", func() bool {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		f.containers = len(s.containers())
-		return f.containers <= pooled && len(s.containers("status=running")) == f.containers
-	})
+		running := len(s.containers("status=running"))
+		if f.containers <= pooled && running == f.containers {
+			break
+		} else if time.Now().After(deadline) {
+			s.t.Errorf("%d containers are left, of which %d run, and the pool is of %d", f.containers, running, pooled)
+			break
+		}
+	}
 	// The least of the last collections leaves out what running calls held.
 	var live []int
 	for _, match := range liveHeapPattern.FindAllStringSubmatch(contentOf(s.t, s.trace), -1) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/events"
@@ -20,6 +21,8 @@ import (
 
 // execPoll is how often to ask whether an exec has ended: there is no wait for one.
 const execPoll = 20 * time.Millisecond
+
+const removalTries = 3
 
 type sandboxContainer struct {
 	backend *backend
@@ -148,8 +151,20 @@ func (c *sandboxContainer) Remove() {
 }
 
 // remove gives up quietly: the container is removing itself, or a sweep will.
+// It tries again because a busy engine can fail with "directory not empty", and
+// then keeps the dead container.
 func (b *backend) remove(id string) {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	for range removalTries {
+		if b.tryToRemove(ctx, id) {
+			return
+		}
+	}
+}
+
+func (b *backend) tryToRemove(ctx context.Context, id string) (removed bool) {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	gone, failed := b.client.ContainerWait(ctx, id, container.WaitConditionRemoved)
 	err := b.client.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
@@ -157,7 +172,9 @@ func (b *backend) remove(id string) {
 		cancel()
 	}
 	select {
-	case <-gone:
+	case end := <-gone:
+		removed = end.Error == nil
 	case <-failed:
 	}
+	return removed || err == nil || cerrdefs.IsNotFound(err)
 }
