@@ -31,10 +31,13 @@ func userAt(t *testing.T, dir, program string, isolation ...string) standIn {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + storedAt + "/user", "CROSSCHECK_HOME=" + storedAt + "/home", "AGY_TEST=" + storedAt + "/stand-in", "DOCKER_HOST=" + rig.DockerHost(t),
 	}}
 	agent, _ := filepath.Abs("testdata/claude/claude")
+	socket := strings.TrimPrefix(rig.DockerHost(t), "unix://")
+	// Binding all of / would race with the engine, whose mounts come and go.
 	script := fmt.Sprintf(`#!/bin/sh
-exec bwrap %[4]s --dev-bind / / --tmpfs /srv --bind '%[1]s' %[2]s --ro-bind '%[3]s' %[2]s/checkout/bin/crosscheck \
-	--ro-bind '%[5]s' %[2]s/stand-in/claude --chdir %[2]s/project %[2]s/checkout/bin/crosscheck "$@"
-`, dir, storedAt, program, strings.Join(isolation, " "), agent)
+exec bwrap %[4]s --ro-bind /usr /usr --ro-bind /etc /etc --ro-bind /bin /bin --ro-bind /lib /lib --ro-bind-try /lib64 /lib64 \
+	--dev /dev --proc /proc --tmpfs /tmp --bind-try '%[6]s' '%[6]s' --bind '%[1]s' %[2]s --ro-bind '%[5]s' %[2]s/stand-in/claude \
+	--ro-bind '%[3]s' %[2]s/checkout/bin/crosscheck --chdir %[2]s/project %[2]s/checkout/bin/crosscheck "$@"
+`, dir, storedAt, program, strings.Join(isolation, " "), agent, socket)
 	if err := os.WriteFile(u.binary, []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
