@@ -22,6 +22,12 @@ func FuzzApply(f *testing.F) {
 		envelope("*** Add File: n\n+x\n*** Delete File: link\n*** Update File: f.txt\n*** Move to: d/g\n@@ a\n-b\n+B\n c\n*** End of File\n"),
 		"f.txt\n" + fenced("go", block("b\n", "B\n")),
 		creation("d/../link/n"),
+		head + "@@ -1,9 +1,9 @@\n a\n-b\n+B\n",
+		head + "@@ -1,3 +1,3 @@\n a\n-x\n+B\n c\n",
+		head + "@@ -0,0 +1,2 @@\n+x\n+y\n",
+		head + "@@ a\n+x\n@@\n a\nb\n ...\n-c\n+C\n",
+		plain + head + "@@ -2,2 +2,2 @@\n b\n-c\n+C\n",
+		header("absent/f.txt") + hunk,
 		patch.Diff("", changesBetween(abc, tree{"f.txt": "\x00", "l": symlink + "x"})),
 	} {
 		f.Add(text, abc["f.txt"], false)
