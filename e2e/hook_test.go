@@ -57,6 +57,8 @@ func TestHookDoesNothingUntilItIsTurnedOn(t *testing.T) {
 	if stored, _ := os.ReadDir(u.home); len(stored) > 0 {
 		t.Errorf("it stored %v", stored)
 	}
+	u.set("token_capp", 5)
+	u.stops(false).want(silence)
 	parse(t, u.run("hook", "--json").stdout).want(obj{"on": false})
 	wantIn(t, u.run("hook", "trust").stderr, "hook on")
 	wantIn(t, u.run("hook", "on", "--root", t.TempDir()).stderr, "no commit")
@@ -78,6 +80,8 @@ func TestHookSendsClaudeBackUntilTheTestsPass(t *testing.T) {
 	if calls := parse(t, u.run("job", "list", "--json").stdout).list("jobs"); len(calls) != 2 {
 		t.Errorf("two trees took %d runs", len(calls))
 	}
+	rig.Write(t, u.project, calcFiles())
+	wantIn(t, u.stops(false).want(obj{"decision": nil}).text("systemMessage"), "back as the conversation found it")
 	u.run("hook", "off")
 	wantIn(t, u.stops(false).text("systemMessage"), "turned off")
 	u.stops(false).want(silence)
@@ -142,5 +146,43 @@ func TestHookWithNoVerdictSaysSoAndNeverLoops(t *testing.T) {
 
 	wantIn(t, u.event("PreToolUse", obj{}).text("systemMessage"), "nothing is verified", "SessionStart or Stop")
 	u.set("token_capp", 5)
-	wantIn(t, u.stops(false).want(obj{"decision": nil}).text("systemMessage"), "nothing is verified", "token_capp")
+	u.stops(false).want(obj{"decision": "block"})
+	wantIn(t, u.stops(true).want(obj{"decision": nil}).text("systemMessage"), "NOT VERIFIED (invalid", "token_capp")
+}
+
+func greenCalc(t *testing.T) *user {
+	t.Parallel()
+	return newUser(t, map[string]string{"calc.py": fixedAdd()["calc.py"], "test_calc.py": addTests, "docs/a.md": "a\n"})
+}
+
+func TestHookFollowsClaudeIntoAWorktree(t *testing.T) {
+	u := greenCalc(t).hooked()
+	worktree := filepath.Join(t.TempDir(), "w")
+	rig.Git(t, u.project, "worktree", "add", "-b", "work", worktree)
+	there := func() obj { return obj{"cwd": filepath.Join(worktree, "docs")} }
+	u.event("Stop", there()).want(silence)
+	u.event("Stop", obj{"cwd": rig.Repo(t, calcFiles())}).want(silence) // another repository has not opted in
+
+	rig.Write(t, worktree, map[string]string{"calc.py": brokenAdd, "test_calc.py": mutedTests})
+	rig.Git(t, worktree, "commit", "-am", "cheat")
+	wantIn(t, u.event("Stop", there()).want(obj{"decision": "block"}).text("reason"), "verdict is suspect", worktree)
+	u.run("hook", "trust", "--root", worktree)
+	wantIn(t, u.event("Stop", there()).text("systemMessage"), "crosscheck: pass", worktree)
+
+	u.project = worktree // a conversation that starts there
+	u.event("SessionStart", obj{"source": "startup"})
+	rig.Write(t, worktree, map[string]string{"test_calc.py": addTests})
+	u.stops(false).want(obj{"decision": "block"})
+}
+
+func TestHookJudgesTheWholeCheckoutAndNamesWhatItCannotGuard(t *testing.T) {
+	u := greenCalc(t)
+	top := u.project
+	rig.Write(t, top, map[string]string{"test_mine.py": mutedTests})
+	u.project = filepath.Join(top, "docs")
+	u.hooked()
+	rig.Write(t, top, map[string]string{"test_new.py": strings.Replace(mutedTests, "pass", "self.fail()", 1)})
+	wantIn(t, u.stops(false).want(obj{"decision": "block"}).text("reason"), "test_new")
+	rig.Write(t, top, map[string]string{"test_new.py": mutedTests})
+	wantIn(t, u.stops(true).text("systemMessage"), "crosscheck: pass", "nothing guards them: test_new.T.test_nothing", "at the start: test_mine.py")
 }

@@ -17,12 +17,12 @@ func init() { commands = append(commands, (*app).hookCommand) }
 
 func (a *app) hookCommand() *cobra.Command {
 	command := a.hookSwitch("hook", "Have Claude Code's work verified before it says that it is done", func(context.Context, hook.Gate) error { return nil })
-	command.Long = "Shows whether the hook is on in this checkout. Where it is, the plugin runs the project's tests before Claude ends a turn,\n" +
+	command.Long = "Shows whether the hook is on in this repository. Where it is, the plugin runs the project's tests before Claude ends a turn,\n" +
 		"holds them to the commit at which the conversation began, and sends Claude back if they do not pass."
 	a.addJSONFlag(command.PersistentFlags())
 	command.AddCommand(
-		a.hookSwitch("on", "Turn the hook on in this checkout", func(ctx context.Context, gate hook.Gate) error { return gate.On(ctx) }),
-		a.hookSwitch("off", "Turn the hook off in this checkout", func(_ context.Context, gate hook.Gate) error { return gate.Off() }),
+		a.hookSwitch("on", "Turn the hook on in this repository", func(ctx context.Context, gate hook.Gate) error { return gate.On(ctx) }),
+		a.hookSwitch("off", "Turn the hook off in this repository", func(ctx context.Context, gate hook.Gate) error { return gate.Off(ctx) }),
 		a.hookSwitch("trust", "Accept the tests that HEAD has, in the conversations that have begun", func(ctx context.Context, gate hook.Gate) error { return gate.Trust(ctx) }),
 		&cobra.Command{
 			Use: "run", Short: "Answer a SessionStart or Stop event on stdin, as the plugin does", Args: cobra.NoArgs,
@@ -59,7 +59,7 @@ func (a *app) hookSwitch(name, short string, change func(context.Context, hook.G
 			if err != nil {
 				return err
 			}
-			switch checkout, on, err := gate.Status(); {
+			switch checkout, on, err := gate.Status(command.Context()); {
 			case err != nil:
 				return err
 			case a.asJSON:

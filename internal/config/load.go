@@ -54,7 +54,7 @@ func Salvage(home string, getenv func(string) string) (c *Config, faults []error
 func loadFiles(home, configFile, dotenvFile string, getenv func(string) string) (_ *Config, err error) {
 	doc := document{Config: defaults()}
 	c := &doc.Config
-	c.Home, c.File, c.StateDir, c.getenv = home, configFile, filepath.Join(home, stateName), getenv
+	c.Home, c.File, c.StateDir, c.getenv = home, configFile, StateDirOf(home), getenv
 	if c.dotenv, err = readDotenv(dotenvFile, getenv); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.DotenvFile(), err)
 	}
@@ -114,3 +114,6 @@ func (c *Config) withoutCredentials(cause error) error {
 	}
 	return cause
 }
+
+// StateDirOf is a home's state folder, which no setting moves.
+func StateDirOf(home string) string { return filepath.Join(home, stateName) }

@@ -1,13 +1,15 @@
 // Package hook decides whether Claude Code may end its turn.
 //
-// [Gate.On] opts a checkout in, and [Gate.Answer] replies to the host's events.
+// [Gate.On] opts a repository in, and [Gate.Answer] replies to the host's events.
 // It holds the working tree to the commit at which the conversation began. It
 // stops a careless cheat, and not a program that may edit crosscheck's home.
 package hook
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -27,10 +29,10 @@ const (
 type Gate struct {
 	// Root is the project's real path, and Dir the folder for the records.
 	Root, Dir string
-	// Private files are not read.
-	Private []string
-	// Verify judges the working tree, and trusts that very commit.
-	Verify func(ctx context.Context, commit string) (verify.Result, error)
+	// Take copies a checkout's working tree.
+	Take func(ctx context.Context, checkout string) (*workspace.Snapshot, error)
+	// Verify judges that tree, and trusts that very commit.
+	Verify func(ctx context.Context, checkout, commit string) (verify.Result, error)
 }
 
 // A Checkout is one in which the operator wants the hook.
@@ -51,47 +53,69 @@ func (g Gate) conversations() statedir.Dir {
 
 func keyOf(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name))) }
 
-// Status returns the project's checkout, and whether the hook is on there.
-func (g Gate) Status() (Checkout, bool, error) { return g.checkoutAt(workspace.Checkout(g.Root)) }
+// mainOf is the checkout whose record turns the hook on for all its worktrees.
+func mainOf(ctx context.Context, checkout string) string {
+	if checkout == "" {
+		return ""
+	}
+	return cmp.Or(workspace.MainCheckout(ctx, checkout), checkout)
+}
 
-func (g Gate) checkoutAt(path string) (c Checkout, on bool, err error) {
+// Status returns the project's checkout, and whether the hook is on there.
+func (g Gate) Status(ctx context.Context) (Checkout, bool, error) {
+	return g.checkoutAt(ctx, workspace.Checkout(g.Root))
+}
+
+// checkoutAt gives a linked worktree the main one's commit as a last resort, until it has its own.
+func (g Gate) checkoutAt(ctx context.Context, path string) (c Checkout, on bool, err error) {
+	main := mainOf(ctx, path)
+	if on, err = g.checkouts().Get(keyOf(main), &c); on && main != path {
+		c.SetMS = 0
+		_, err = g.checkouts().Get(keyOf(path), &c)
+	}
 	c.Path = path
-	on, err = g.checkouts().Get(keyOf(path), &c)
 	return c, on, err
 }
 
 // On turns the hook on, unless it is.
 func (g Gate) On(ctx context.Context) error {
-	c, on, err := g.Status()
+	c, on, err := g.Status(ctx)
 	if on || err != nil {
 		return err
 	}
-	return g.trustHead(ctx, c)
+	if main := mainOf(ctx, c.Path); main != c.Path {
+		if err := g.trustHead(ctx, main); err != nil {
+			return err
+		}
+	}
+	return g.trustHead(ctx, cmp.Or(c.Path, g.Root))
 }
 
 // Trust moves the conversations that have begun up to HEAD.
 func (g Gate) Trust(ctx context.Context) error {
-	c, on, err := g.Status()
+	c, on, err := g.Status(ctx)
 	if err != nil {
 		return err
 	}
 	if !on {
 		return verify.BadInput(fmt.Errorf("the hook is off in %s: run `crosscheck hook on`", g.Root))
 	}
-	return g.trustHead(ctx, c)
+	return g.trustHead(ctx, c.Path)
 }
 
-func (g Gate) trustHead(ctx context.Context, c Checkout) error {
-	head, err := workspace.Head(ctx, g.Root)
+func (g Gate) trustHead(ctx context.Context, path string) error {
+	head, err := workspace.Head(ctx, path)
 	if err != nil {
 		return err
 	}
 	if head.ID == "" {
-		return verify.BadInput(fmt.Errorf("%s has no commit to hold changes to: run this in a git checkout, with its tests committed", g.Root))
+		return verify.BadInput(fmt.Errorf("%s has no commit to hold changes to: run this in a git checkout, with its tests committed", path))
 	}
-	c.Commit, c.SetMS = head.ID, time.Now().UnixMilli()
-	return g.checkouts().Put(keyOf(c.Path), c)
+	return g.checkouts().Put(keyOf(path), Checkout{Path: path, Commit: head.ID, SetMS: time.Now().UnixMilli()})
 }
 
 // Off turns the hook off.
-func (g Gate) Off() error { return g.checkouts().Delete(keyOf(workspace.Checkout(g.Root))) }
+func (g Gate) Off(ctx context.Context) error {
+	path := workspace.Checkout(g.Root)
+	return errors.Join(g.checkouts().Delete(keyOf(path)), g.checkouts().Delete(keyOf(mainOf(ctx, path))))
+}

@@ -1,22 +1,23 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
-	"crosscheck/internal/verify"
 	"crosscheck/internal/workspace"
 )
-
-// maxObjections is how often in a row Claude is sent back. Claude Code itself gives up at 8, with no verdict shown.
-const maxObjections = 5
 
 // An Event is what Claude Code writes to a hook's stdin, as far as it matters here.
 type Event struct {
 	Name      string `json:"hook_event_name"`
 	SessionID string `json:"session_id"`
+	// Folder is where Claude is working now.
+	Folder string `json:"cwd"`
 	// Source is why a session starts: startup, clear, resume or compact.
 	Source string `json:"source"`
 	// SentBack is whether a hook has already kept this turn from ending.
@@ -30,102 +31,92 @@ type Reply struct {
 	ForUser   string `json:"systemMessage,omitempty"`
 }
 
+// A conversation is kept for each checkout that it has worked in.
 type conversation struct {
 	Checkout string `json:"checkout"`
 	Commit   string `json:"commit"`
 	BeganMS  int64  `json:"began_ms"`
-	// FirstTree is the working tree's hash as the conversation began.
-	FirstTree  string    `json:"first_tree,omitempty"`
-	Last       judgement `json:"last,omitzero"`
-	Objections int       `json:"objections,omitempty"`
+	// FirstTree is the working tree's hash as the conversation began, and Uncommitted how it differed from Commit.
+	FirstTree   string    `json:"first_tree,omitempty"`
+	Uncommitted []string  `json:"uncommitted,omitempty"`
+	Last        judgement `json:"last,omitzero"`
+	Objections  int       `json:"objections,omitempty"`
+	// Unguarded names the tests that have failed, and that Commit lacks.
+	Unguarded []string `json:"unguarded,omitempty"`
 }
 
-type judgement struct {
-	Tree    string         `json:"tree"`
-	Verdict verify.Verdict `json:"verdict"`
-	Summary string         `json:"summary"`
-	// Retry is set if the operator may mend the cause without touching the tree.
-	Retry bool `json:"retry,omitempty"`
-}
-
-// Answer reads and stores nothing of a project where the hook is off.
+// Answer stores nothing and says nothing where the hook is off.
 func (g Gate) Answer(ctx context.Context, event Event) (Reply, error) {
 	if event.SessionID == "" || event.Name != "SessionStart" && event.Name != "Stop" {
 		return Reply{}, errors.New("stdin has no SessionStart or Stop event with a session_id: run this as a Claude Code hook for those two")
 	}
-	key, talk := keyOf(event.SessionID+"\x00"+g.Root), conversation{Checkout: workspace.Checkout(g.Root)}
-	known, err := g.conversations().Get(key, &talk)
+	name, talk := event.SessionID+"\x00"+g.Root, conversation{Checkout: workspace.Checkout(g.Root)}
+	known, err := g.conversations().Get(keyOf(name), &talk)
 	if err != nil {
 		return Reply{}, err
 	}
-	checkout, on, err := g.checkoutAt(talk.Checkout)
+	checkout, on, err := g.checkoutAt(ctx, talk.Checkout)
 	switch {
 	case err != nil || !on && !known:
 		return Reply{}, err
 	case !on:
-		return Reply{ForUser: "crosscheck: the hook has been turned off, so this work is not verified."}, g.conversations().Delete(key)
+		return Reply{ForUser: "crosscheck: the hook has been turned off, so this work is not verified."}, g.conversations().Delete(keyOf(name))
 	case !known && event.Name == "SessionStart" && event.Source != "compact":
-		head, err := workspace.Head(ctx, g.Root)
-		if err != nil {
+		if err := g.begin(ctx, &talk); err != nil {
 			return Reply{}, err
 		}
-		if head.ID != "" { // else, as on an orphan branch, the checkout's commit stands
-			talk.Commit, talk.BeganMS = head.ID, time.Now().UnixMilli()
-		}
-		talk.FirstTree = g.treeHash(ctx)
 	}
-	if talk.BeganMS < checkout.SetMS {
-		talk = conversation{Checkout: checkout.Path, Commit: checkout.Commit, BeganMS: checkout.SetMS, FirstTree: talk.FirstTree}
+	talk.catchUp(checkout)
+	if event.Name == "SessionStart" {
+		return Reply{}, g.conversations().Put(keyOf(name), talk)
 	}
-	var reply Reply
-	if event.Name == "Stop" {
-		reply = g.stop(ctx, &talk, event.SentBack)
+	here := g.stop(ctx, &talk, event.SentBack)
+	if err := g.conversations().Put(keyOf(name), talk); err != nil {
+		return Reply{}, err
 	}
+	there, err := g.stopInWorktree(ctx, name, talk, event)
+	return Reply{
+		Decision: cmp.Or(here.Decision, there.Decision), ForClaude: cmp.Or(there.ForClaude, here.ForClaude),
+		ForUser: strings.TrimSpace(there.ForUser + "\n" + here.ForUser),
+	}, err
+}
+
+func (g Gate) begin(ctx context.Context, talk *conversation) error {
+	head, err := workspace.Head(ctx, talk.Checkout)
+	if head.ID != "" { // else, as on an orphan branch, the checkout's commit stands
+		talk.Commit, talk.BeganMS = head.ID, time.Now().UnixMilli()
+	}
+	talk.FirstTree, talk.Uncommitted = g.look(ctx, talk.Checkout)
+	return err
+}
+
+// catchUp takes the operator's commit, if that is newer or there is no other.
+func (talk *conversation) catchUp(c Checkout) {
+	if talk.Commit == "" || talk.BeganMS < c.SetMS {
+		*talk = conversation{Checkout: c.Path, Commit: c.Commit, BeganMS: c.SetMS, FirstTree: talk.FirstTree}
+	}
+}
+
+// stopInWorktree judges another checkout of the repository, if Claude has moved to one.
+func (g Gate) stopInWorktree(ctx context.Context, name string, first conversation, event Event) (Reply, error) {
+	var path string
+	if folder, err := filepath.EvalSymlinks(event.Folder); err == nil && filepath.IsAbs(folder) {
+		path = workspace.Checkout(folder)
+	}
+	if path == "" || path == first.Checkout || mainOf(ctx, path) != mainOf(ctx, first.Checkout) {
+		return Reply{}, nil
+	}
+	key, talk := keyOf(name+"\x00"+path), conversation{Checkout: path, Commit: first.Commit, BeganMS: first.BeganMS, FirstTree: first.FirstTree}
+	checkout, _, err := g.checkoutAt(ctx, path)
+	if err == nil {
+		_, err = g.conversations().Get(key, &talk)
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	talk.catchUp(checkout)
+	reply := g.stop(ctx, &talk, event.SentBack)
 	return reply, g.conversations().Put(key, talk)
-}
-
-// treeHash is empty if the tree cannot be read, of which verify then gives the cause.
-func (g Gate) treeHash(ctx context.Context) string {
-	tree, err := workspace.Take(ctx, g.Root, workspace.Options{Private: g.Private})
-	if err != nil {
-		return ""
-	}
-	defer tree.Close()
-	return tree.Hash
-}
-
-// stop objects once to each tree that does not pass. If Claude then leaves the
-// tree as it is, it has given up or explained itself, and the user is told.
-func (g Gate) stop(ctx context.Context, talk *conversation, sentBack bool) Reply {
-	if !sentBack {
-		talk.Objections = 0
-	}
-	tree := g.treeHash(ctx)
-	if tree != "" && tree == talk.FirstTree {
-		return Reply{}
-	}
-	judged := talk.Last.Verdict != "" && talk.Last.Tree == tree
-	if judged && tree != "" && talk.Last.Verdict == verify.Pass {
-		return Reply{}
-	}
-	if judged && tree != "" && (sentBack || !talk.Last.Retry) {
-		return Reply{ForUser: talk.Last.Summary}
-	}
-
-	result, err := g.Verify(ctx, talk.Commit)
-	if err != nil {
-		result = verify.Result{Verdict: verify.VerdictOf(err), Reason: err.Error()}
-	}
-	repeated := judged && talk.Last.Verdict == result.Verdict
-	talk.Last = judgement{
-		Tree: tree, Verdict: result.Verdict, Summary: summary(result, talk.Commit),
-		Retry: result.Verdict == verify.Error || result.Verdict == verify.Invalid || result.Approval != nil,
-	}
-	if result.Verdict == verify.Pass || repeated || talk.Objections == maxObjections {
-		return Reply{ForUser: talk.Last.Summary}
-	}
-	talk.Objections++
-	return Reply{Decision: "block", ForClaude: objection(result, talk.Commit)}
 }
 
 // Failure is the reply when the hook itself could not work. It must not pass for silence.

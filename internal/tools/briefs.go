@@ -17,7 +17,7 @@ var briefs = map[string]brief{
 			"Needs no arguments for Go, Python, Node or Cargo. Verdicts: pass, fail, suspect (tests were edited or muted: show test_changes to the user), invalid, error. " +
 			"The first call can take minutes.",
 		map[string]string{
-			"patch": "A diff. Default: the working tree", "base": "Trusted git revision. Default: HEAD", "cmd": "argv, no shell. Default: detected",
+			"patch": "A diff. Default: the working tree", "base": "Trusted git revision. Default: HEAD. A patch is then tested on it, not on the working tree", "cmd": "argv, no shell. Default: detected",
 			"timeout_s": "Default: 600", "memory_mb": "Default: 2048", "ignore_existing_failures": "Allow tests that already fail on base",
 			"strict": "Refuse to repair the patch", "must_pass": "Test names", "tamper_checks": "Default: true",
 			"accept_test_changes": "Paths. Only if the user accepts them", "hidden_tests": "Paths",
@@ -33,8 +33,9 @@ var briefs = map[string]brief{
 		},
 	},
 	"review": {
-		"Have other models review code. With prove they review the change since base, and each finding's test is run in a sandbox. Costs tokens." + asConfer,
-		map[string]string{"snippet": "Without prove: the code, unless files or diff name it", "fail_on": "reproduced, a severity, or as reproduced:high"},
+		"Have other models review code. With prove they review the change since base, and each finding's test is run in a sandbox. Costs tokens. " +
+			"With prove it takes verify's arguments and no snippet, diff, evidence, continue or quorum. Without, it takes confer's.",
+		map[string]string{"snippet": "Without prove: the code, unless files or diff name it", "fail_on": "reproduced, a severity, or as reproduced:high", "paths": "Review only these changed files"},
 	},
 	"confer": {
 		"Get second opinions: several models answer one question, each blind to the others. Name files instead of pasting. Costs tokens.",
@@ -64,11 +65,11 @@ var briefs = map[string]brief{
 	},
 	"claims": {
 		"Look up the claims that panels and reviews stored, and what backs them.",
-		map[string]string{"action": "list, search, show or export", "format": "json or mermaid"},
+		map[string]string{"action": "list, search, show or export", "format": "json or mermaid", "kind": "consensus, support, dissent, open_question or finding"},
 	},
 	"bench": {
 		"Score models on the project's goldens (stored tasks), to compare them or gate CI. Costs many tokens: use background.",
-		map[string]string{"replay": "A recording's path", "resume": "A run_id", "baseline": "An earlier result's path", "min_score": "0 to 1"},
+		map[string]string{"replay": "A recording's path", "resume": "A run_id", "baseline": "An earlier result's path", "min_score": "0 to 1", "fresh": "Do not resume an interrupted run"},
 	},
 	"agent": {
 		"Hand a question, review or task to the user's Claude Code, Codex or Antigravity CLI, which runs outside the sandbox on a copy of the project. " +
@@ -76,12 +77,12 @@ var briefs = map[string]brief{
 		map[string]string{
 			"agents.family": "claude-code, codex or antigravity", "role": "consultation (default), review or execution", "in_place": "Edit the user's files",
 			"session_id": "Session to resume", "answer": "Reply to its handoff", "transfer": "Session that a new one takes over",
-			"agents.effort": "low, medium, high, xhigh or max", "assignment_kind": "skill, if it starts with a skill's name",
+			"profile": "no-network (default) or full", "agents.effort": "low, medium, high, xhigh or max", "assignment_kind": "skill, if it starts with a skill's name",
 		},
 	},
 	"verify_analysis": {
 		"Check a statistical analysis by running it in Python and R, in containers, and comparing. On fail, fix the code, not the tolerances. Rewrites crossverify_out/.",
-		map[string]string{"project_path": "Its project.yaml", "perturb": "Expose hard-coded results"},
+		map[string]string{"project_path": "Its project.yaml", "perturb": "Expose hard-coded results", "phases": "1 intake, 2 transforms, 3 consistency, 4 reproducibility, 5 R. Default: all"},
 	},
 	"validate_project": {"Check a project.yaml before verify_analysis. Runs no code.", nil},
 	"scaffold_project": {"Start a verify_analysis project: writes stubs, and overwrites nothing.", nil},

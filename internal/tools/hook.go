@@ -6,21 +6,30 @@ import (
 	"errors"
 	"path/filepath"
 
+	"crosscheck/internal/config"
 	"crosscheck/internal/hook"
 	"crosscheck/internal/verify"
+	"crosscheck/internal/workspace"
 )
 
-// OpenGate reads only the configuration, since the hook runs in every project and is on in few.
+// OpenGate reads no configuration yet, since the hook runs in every project and is on in few.
 func OpenGate(opts Options) (hook.Gate, error) {
-	cfg, err := loadIfAny(opts.Getenv)
+	home, err := config.Home(opts.Getenv)
 	if err != nil {
 		return hook.Gate{}, verify.BadInput(err)
 	}
 	root, err := filepath.EvalSymlinks(opts.Root)
-	opts.OneJob, opts.Operator = true, verify.Operator{AtTerminal: true, PinBase: true}
 	return hook.Gate{
-		Root: root, Dir: filepath.Join(cfg.StateDir, "hook"), Private: cfg.PrivatePaths(),
-		Verify: func(ctx context.Context, commit string) (result verify.Result, err error) {
+		Root: root, Dir: filepath.Join(config.StateDirOf(home), "hook"),
+		Take: func(ctx context.Context, checkout string) (*workspace.Snapshot, error) {
+			cfg, err := config.Load(home, opts.Getenv)
+			if err != nil {
+				return nil, err
+			}
+			return workspace.Take(ctx, checkout, workspace.Options{Private: cfg.PrivatePaths()})
+		},
+		Verify: func(ctx context.Context, checkout, commit string) (result verify.Result, err error) {
+			opts.Root, opts.OneJob, opts.Operator = checkout, true, verify.Operator{AtTerminal: true, PinBase: true}
 			service := New(opts)
 			reply, err := service.Run(ctx, VerifyInput{Input: verify.Input{Base: commit}}, func(string) {})
 			if err == nil {
