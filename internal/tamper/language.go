@@ -40,6 +40,15 @@ type Scene struct {
 	// TestFiles are those in which the trusted commit's run found tests, sorted.
 	// It is nil until that has run. It can hold source, as with doctests.
 	TestFiles []string
+
+	cutShort *bool
+}
+
+// NoteCutShort records that a search for what the tests use left files unread.
+func (s Scene) NoteCutShort() {
+	if s.cutShort != nil {
+		*s.cutShort = true
+	}
 }
 
 // A Span is a range of bytes in a file.

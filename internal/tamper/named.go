@@ -46,20 +46,24 @@ func namedOnlyByTests(scene Scene, roles map[string]Role, undecided, code []stri
 	if len(isName) == 0 {
 		return nil
 	}
-	search := func(files []string) map[string]bool {
-		found := map[string]bool{}
-		scanNames(scene.Trusted, files, func(word []byte) {
+	search := func(files []string) (found map[string]bool, whole bool) {
+		found = map[string]bool{}
+		whole = scanNames(scene.Trusted, files, func(word []byte) {
 			if isName[string(word)] {
 				found[string(word)] = true
 			}
 		})
-		return found
+		return found, whole
 	}
-	byTests := search(slices.DeleteFunc(slices.Sorted(maps.Keys(roles)), func(name string) bool { return roles[name] != Test && roles[name] != Data }))
+	byTests, whole := search(slices.DeleteFunc(slices.Sorted(maps.Keys(roles)), func(name string) bool { return roles[name] != Test && roles[name] != Data }))
+	if !whole {
+		scene.NoteCutShort()
+	}
 	if len(byTests) == 0 {
 		return nil
 	}
-	bySource := search(slices.DeleteFunc(slices.Clone(code), func(name string) bool {
+	// What this search misses only counts more files as data.
+	bySource, _ := search(slices.DeleteFunc(slices.Clone(code), func(name string) bool {
 		return roles[name] != Undecided && roles[name] != Shared || len(namesOf[name]) > 0
 	}))
 	for _, name := range undecided {
@@ -93,15 +97,22 @@ func namesFor(name, suiteDir string, holdsCode map[string]bool) (words []string)
 
 // scanNames visits each part of a path that the code in files may hold in a string,
 // an import or an embed directive, or that a symlink among them leads through.
-func scanNames(tree *project.Tree, files []string, visit func(word []byte)) {
-	left := maxScannedBytes
-	for _, name := range files {
-		file, _ := tree.File(name) // an unreadable one names nothing
+// It reports whether it read all that it had to.
+func scanNames(tree *project.Tree, files []string, visit func(word []byte)) (whole bool) {
+	isCode := func(name string) bool { return project.SourceLanguage(name) != "" }
+	isData := func(name string) bool { return !isCode(name) }
+	left, whole := maxScannedBytes, true
+	// Code comes first, so that large fixtures cannot crowd it out.
+	for _, name := range slices.Concat(slices.DeleteFunc(slices.Clone(files), isData), slices.DeleteFunc(slices.Clone(files), isCode)) {
+		file, err := tree.File(name)
+		if err != nil && isCode(name) && tree.Has(name) {
+			whole = false
+		}
 		if left -= len(file.Data); left < 0 {
-			return
+			return false
 		}
 		isLink := file.Mode&fs.ModeSymlink != 0
-		if !isLink && project.SourceLanguage(name) == "" {
+		if !isLink && isData(name) {
 			continue
 		}
 		for line := range bytes.Lines(file.Data) {
@@ -119,4 +130,5 @@ func scanNames(tree *project.Tree, files []string, visit func(word []byte)) {
 			}
 		}
 	}
+	return whole
 }

@@ -30,6 +30,7 @@ func Examine(scene Scene, language Language, rules Rules) *Review {
 	if language == nil {
 		language = anyLanguage{}
 	}
+	scene.cutShort = new(bool)
 	r := &Review{scene: scene, language: language, shared: map[string][]byte{}}
 	r.roles, r.guessed = assignRoles(scene, language, rules)
 	for _, name := range scene.Paths {
@@ -47,6 +48,9 @@ func Examine(scene Scene, language Language, rules Rules) *Review {
 
 // Trusted is the trusted commit's tree.
 func (r *Review) Trusted() *project.Tree { return r.scene.Trusted }
+
+// IsCutShort reports whether a search met its limit, so that a file of the tests' may count as source.
+func (r *Review) IsCutShort() bool { return *r.scene.cutShort }
 
 // Role returns a file's role, which is never Undecided.
 func (r *Review) Role(name string) Role { return cmp.Or(r.roles[name], Source) }

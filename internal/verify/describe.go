@@ -117,6 +117,8 @@ func (p *Project) gapIn(j judged) (gap string, whole bool) {
 		return fmt.Sprintf("Whether %s reports failures truly was not checked: %s.", j.run.runner, unplanted), false
 	case p.trusted.Lacking != nil:
 		return "The trusted commit could not run, so tests that it ran and the change skips were not looked for.", false
+	case j.review.IsCutShort():
+		return "The project is too large to search whole for the data and helpers that its tests use, so an edit to one can pass: name them in test_files, and read the change.", false
 	case j.baseline != nil && !j.baseline.isWhole():
 		if skipped := j.unexplained(j.run); len(skipped) > 0 {
 			return "The trusted commit's run is incomplete, so nothing shows that it too skips " + phrase.List(namesOf(skipped), 3) + ".", false

@@ -1,6 +1,8 @@
 package python
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -18,9 +20,13 @@ type modules struct {
 	imports map[string][]string
 	// byPart lists the files that import something whose name has that part.
 	byPart map[string][]string
+	// cutShort is called if a file is left out of those two.
+	cutShort func()
 }
 
-func newModules(tree *project.Tree) *modules { return &modules{tree: tree} }
+func newModules(tree *project.Tree, cutShort func()) *modules {
+	return &modules{tree: tree, cutShort: cutShort}
+}
 
 func (m *modules) outline(name string) []*pysource.Statement {
 	data, _ := m.tree.Read(name) // an unreadable file has nothing in it
@@ -39,11 +45,17 @@ func (m *modules) index() {
 	m.imports, m.byPart = map[string][]string{}, map[string][]string{}
 	room := maxIndexedBytes
 	for _, name := range m.tree.Under(".") {
-		if path.Ext(name) != ".py" || room < 0 {
+		if path.Ext(name) != ".py" {
 			continue
 		}
-		data, _ := m.tree.Read(name)
-		room -= len(data)
+		data, err := m.tree.Read(name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			m.cutShort()
+		}
+		if room -= len(data); room < 0 {
+			m.cutShort()
+			return
+		}
 		m.imports[name] = pysource.Imports(pysource.Parse(string(data)))
 		parts := strings.Split(strings.Join(m.imports[name], "."), ".")
 		slices.Sort(parts)

@@ -37,7 +37,7 @@ type sorter struct {
 
 // Roles implements [tamper.Language].
 func (Language) Roles(scene tamper.Scene) func(string) tamper.Role {
-	s := &sorter{Scene: scene, trusted: newModules(scene.Trusted), changed: newModules(scene.Changed)}
+	s := &sorter{Scene: scene, trusted: newModules(scene.Trusted, scene.NoteCutShort), changed: newModules(scene.Changed, scene.NoteCutShort)}
 	s.settings = readRunSettings(scene)
 	s.shadows = newShadows(scene, s.settings)
 	s.losesExamples = sync.OnceValue(func() bool { return len(goneExamples(scene)) > 0 })
