@@ -306,3 +306,15 @@ func TestACallPastThoseThatMayRunIsRefusedUntilOneEnds(t *testing.T) {
 	h.call("job", obj{"job_id": last, "action": "cancel"})
 	h.call("ask_other_model", ask)
 }
+
+func TestTheServerRefusesLongArgumentsAndStopsAtALongerLine(t *testing.T) {
+	rig.Slow(t)
+	u := panelUser(t)
+	call := `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "scoreboard", "arguments": ` + padded("{", 64*mib) + "}}}\n"
+	got := u.pipe(call+letters(65*mib+1), "serve")
+	wantIn(t, got.stdout, "over the limit of 64 MB: send less")
+	wantIn(t, got.stderr, "over the limit of 65 MB: restart the server")
+	if got.code == 0 {
+		t.Error("it exited 0")
+	}
+}

@@ -5,7 +5,9 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"sync"
 
@@ -18,6 +20,9 @@ import (
 // workers is the library's maximum. With its default of 5, a status poll would
 // wait behind five long calls.
 const workers = 100
+
+// maxLineBytes leaves room for arguments just past their own limit, so that those get an answer.
+const maxLineBytes = tools.MaxArgumentBytes + 1<<20
 
 // Serve answers JSON-RPC from in until it ends or ctx does, and then cancels the
 // calls under way. Only one may run in a process.
@@ -32,7 +37,7 @@ func Serve(ctx context.Context, service *tools.Service, version string, in io.Re
 	addResources(core, hooks, service)
 	stdio := server.NewStdioServer(core)
 	server.WithWorkerPoolSize(workers)(stdio)
-	if err := stdio.Listen(ctx, in, wire); ctx.Err() == nil {
+	if err := stdio.Listen(ctx, &lineBound{from: in}, wire); ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -63,6 +68,27 @@ func handler(service *tools.Service, wire io.Writer) server.ToolHandlerFunc {
 		result.RawStructuredContent = reply.JSON
 		return result, nil
 	}
+}
+
+// A lineBound fails at a line that is too long, since the library would hold any line whole.
+type lineBound struct {
+	from io.Reader
+	// held is the length of the line so far.
+	held int
+}
+
+func (b *lineBound) Read(p []byte) (int, error) {
+	// One byte past the limit is read, which has to be the line's end.
+	if b.held > maxLineBytes {
+		return 0, fmt.Errorf("a message from the host is over the limit of %d MB: restart the server, and send less", maxLineBytes>>20)
+	}
+	n, err := b.from.Read(p[:min(len(p), maxLineBytes+1-b.held)])
+	if end := bytes.LastIndexByte(p[:n], '\n'); end >= 0 {
+		b.held = n - end - 1
+	} else {
+		b.held += n
+	}
+	return n, err
 }
 
 // A lineWriter keeps our messages and the library's apart. Each is one write.
