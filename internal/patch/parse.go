@@ -72,17 +72,39 @@ func (r *region) errorf(i int, format string, args ...any) error {
 
 func parse(text string, files listing, defaultPath string, notes *repairs) ([]*edit, error) {
 	p := &parser{files: files, defaultPath: defaultPath, repairs: notes}
-	if err := p.scan(&region{lines: splitLines(text)}, 0); err != nil {
+	lines := splitLines(text)
+	if err := p.scan(&region{lines: lines}, 0); err != nil {
+		if len(lines) == 1 && startAfterCR.MatchString(text) { // the whole patch was taken for its first header
+			return nil, noPatchIn(text)
+		}
 		return nil, err
 	}
 	if len(p.edits) == 0 {
-		return nil, fmt.Errorf("%w (send a unified diff, a `*** Begin Patch` block or search/replace blocks, without colour codes)", ErrNoPatch)
+		return nil, noPatchIn(text)
 	}
 	if p.stray != nil {
 		return nil, p.stray
 	}
 	p.edits[len(p.edits)-1].last = true
 	return p.edits, nil
+}
+
+const patchStart = `(diff --git |\+\+\+ |@@ |\*\*\* Begin Patch|<{5,} SEARCH)`
+
+var (
+	startAfterCR    = lazy.Regexp(`\r` + patchStart)
+	startAfterQuote = lazy.Regexp(`(?m)^(> ?)+` + patchStart)
+)
+
+// noPatchIn names the cause, if the text has a patch in a form that is not read.
+func noPatchIn(text string) error {
+	switch {
+	case startAfterCR.MatchString(text):
+		return fmt.Errorf("%w: its lines end in CR alone (save it with LF or CRLF line ends)", ErrNoPatch)
+	case startAfterQuote.MatchString(text):
+		return fmt.Errorf(`%w: its lines are quoted with ">", as in a reply to mail (remove the quoting, or send the original)`, ErrNoPatch)
+	}
+	return fmt.Errorf("%w (send a unified diff, a `*** Begin Patch` block or search/replace blocks, without colour codes)", ErrNoPatch)
 }
 
 func (p *parser) scan(r *region, i int) (err error) {
