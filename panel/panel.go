@@ -61,6 +61,9 @@ type Options struct {
 
 	// Getenv supplies keys and <NAME>_MODEL. It is called only by [New].
 	Getenv func(string) string
+	// WhyUnset, if given, may name a likely cause for a key's variable that has
+	// no value, such as a misspelling. It is called only by [New].
+	WhyUnset func(variable string) string
 	// Scrub removes credentials from each prompt and error text. The panel
 	// removes its own keys whatever Scrub does.
 	Scrub func(string) string

@@ -51,6 +51,11 @@ func configure(o Options) (providers []*provider, keys []string) {
 			raw := o.Getenv(pr.keyEnv)
 			keys = append(keys, raw)
 			pr.key, pr.keyProblem = checkKey(pr.keyLabel(), raw)
+			if raw == "" && o.WhyUnset != nil {
+				if cause := o.WhyUnset(pr.keyEnv); cause != "" {
+					pr.keyProblem = pr.keyLabel() + " is not set (" + cause + ")"
+				}
+			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Programs)) {

@@ -8,21 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"crosscheck/internal/config"
 	"crosscheck/internal/lazy"
-	"crosscheck/internal/strictjson"
 	"crosscheck/panel"
 )
 
-var (
-	placeholder      = lazy.Regexp(`(?i)\.\.\.|^<.*>$|your[-_].*key|changeme|x{8}$`)
-	providerVariable = lazy.Regexp(`(?i)^(.+?)_(API_?KEY|KEY|API_TOKEN|MODEL)$`)
-)
-
-// otherNames are what other programs call a provider's variable.
-var otherNames = map[string]string{
-	"CLAUDE_API_KEY": "ANTHROPIC_API_KEY", "GOOGLE_API_KEY": "GEMINI_API_KEY", "GROK_API_KEY": "XAI_API_KEY", "GROK_MODEL": "XAI_MODEL",
-}
+var placeholder = lazy.Regexp(`(?i)\.\.\.|^<.*>$|your[-_].*key|changeme|x{8}$`)
 
 func (e *exam) checkKeys() {
 	c := e.Config
@@ -36,7 +26,9 @@ func (e *exam) checkKeys() {
 	if !slices.ContainsFunc(providers, func(p panel.Provider) bool { return p.Available }) {
 		e.add(Warn, "no provider is ready, so no model can be asked; verify needs none", "run "+typed("setup"))
 	}
-	e.checkSpelling()
+	for _, slip := range c.Misspellings() {
+		e.add(Warn, slip.Problem(), slip.Fix())
+	}
 }
 
 func (e *exam) checkKey(provider panel.Provider) {
@@ -90,26 +82,4 @@ func inClearText(baseURL string) bool {
 	}
 	ip, _ := netip.ParseAddr(address.Hostname())
 	return !ip.IsLoopback() && address.Hostname() != "localhost"
-}
-
-// checkSpelling finds the variables in .env that nothing reads, but that are close to one that is unset.
-func (e *exam) checkSpelling() {
-	var read []string
-	for _, provider := range e.Config.ProviderNames() {
-		read = append(read, e.Config.KeyVariable(provider), config.ModelVariable(provider))
-	}
-	for _, name := range e.Config.DotenvNames() {
-		meant := otherNames[name]
-		// The endings are all alike, and would make any short name seem close.
-		if parts := providerVariable.FindStringSubmatch(name); parts != nil && meant == "" {
-			if provider := strictjson.Closest(parts[1], e.Config.ProviderNames()); provider != "" {
-				if meant = e.Config.KeyVariable(provider); strings.EqualFold(parts[2], "model") {
-					meant = config.ModelVariable(provider)
-				}
-			}
-		}
-		if meant != "" && e.Config.Getenv(meant) == "" && !slices.Contains(read, name) && !slices.Contains(e.Config.SetUp.TokenVariables(), name) {
-			e.add(Warn, "no provider reads "+name+", which is in .env", "rename it to "+meant+", if that was meant")
-		}
-	}
 }
