@@ -100,3 +100,14 @@ func TestCase13DiskFillerIsDiskFull(t *testing.T) {
 		wantExit(t, s.run(t, shell("echo No space left on device; exit 1")), 1, "No space left on device\n")
 	})
 }
+
+func TestReportsPastTheirLimitAreRefused(t *testing.T) {
+	rig.Slow(t)
+	s := targets(t)[0].open(t, sandbox.Options{})
+	// The archive's headers count too, so 64 MiB of content is just past.
+	job := shell("head -c 67108864 /dev/zero >" + sandbox.ReportsDir + "/big.xml")
+	job.Image, job.Limits.Timeout, job.Reports = s.image, 2*time.Minute, []string{sandbox.ReportsDir + "/*"}
+	if _, err := s.Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), "over 64 MB") {
+		t.Errorf("error = %v", err)
+	}
+}

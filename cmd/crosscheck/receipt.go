@@ -57,7 +57,7 @@ func (t *trustFlags) open(ctx context.Context, desk *tools.Desk, name string) (*
 	for _, given := range t.keys {
 		keys, err := receipt.ParsePublicKeys(given)
 		if err != nil && !strings.Contains(given, "-----") {
-			text, readErr := readAtMost(given, receipt.MaxKeyBytes)
+			text, readErr := readAtMost(given, receipt.MaxKeyBytes+1)
 			if keys, err = receipt.ParsePublicKeys(string(text)); readErr != nil {
 				err = fmt.Errorf("it is neither a key nor a readable file: %w", cmp.Or(errors.Unwrap(readErr), readErr))
 			}

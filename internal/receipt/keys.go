@@ -11,6 +11,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -29,6 +30,7 @@ const makeOne = "`openssl genpkey -algorithm ed25519` makes one"
 var (
 	errNoPrivateKey = errors.New("it holds no whole private key in PEM (" + makeOne + ")")
 	errNoPublicKey  = errors.New("it holds no whole public key (`crosscheck receipt pubkey` prints the signer's)")
+	errLongKeys     = fmt.Errorf("it is over the limit of %d KiB: keep only the keys in it", MaxKeyBytes>>10)
 	errPassphrase   = errors.New("the key has a passphrase: give it without one")
 	errAlgorithm    = errors.New("the key is neither Ed25519 nor ECDSA P-256 (" + makeOne + ")")
 )
@@ -97,6 +99,9 @@ func generateKey() []byte {
 
 // parsePrivateKey reads a PKCS #8, SEC 1 or OpenSSH key, however it was pasted.
 func parsePrivateKey(text string) (*PrivateKey, error) {
+	if len(text) > MaxKeyBytes {
+		return nil, errLongKeys
+	}
 	if strings.Contains(text, "ENCRYPTED") {
 		return nil, errPassphrase
 	}
@@ -125,6 +130,9 @@ func parsePrivateKey(text string) (*PrivateKey, error) {
 // ParsePublicKeys reads one or more keys in PEM or as OpenSSH's lines, or the
 // public half of a private key.
 func ParsePublicKeys(text string) (keys []PublicKey, err error) {
+	if len(text) > MaxKeyBytes {
+		return nil, errLongKeys
+	}
 	if private, err := parsePrivateKey(text); err == nil {
 		return []PublicKey{private.public}, nil
 	}

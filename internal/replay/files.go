@@ -98,11 +98,16 @@ func spool(source *os.File) (*os.File, int64, error) {
 		return nil, 0, err
 	}
 	_ = os.Remove(copied.Name()) // it lasts until it is closed
-	size, err := io.Copy(copied, io.LimitReader(source, maxPipedBytes+1))
-	if size > maxPipedBytes {
-		err = fmt.Errorf("%s gave over %d GB", source.Name(), maxPipedBytes>>30)
-	}
+	size, err := copyPiped(copied, source, source.Name())
 	return copied, size, err
+}
+
+func copyPiped(to io.Writer, from io.Reader, name string) (int64, error) {
+	size, err := io.Copy(to, io.LimitReader(from, maxPipedBytes+1))
+	if size > maxPipedBytes {
+		err = fmt.Errorf("%s gave over %d GB: save the log to a file, and name that", name, maxPipedBytes>>30)
+	}
+	return size, err
 }
 
 // text reads the file from its start, unpacked and decoded.
