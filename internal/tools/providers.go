@@ -49,7 +49,7 @@ func newPanel(cfg *config.Config, redactor *redact.Redactor) *panel.Panel {
 		Active:     cfg.Providers, Allowlist: cfg.ProviderAllowlist, Temperature: cfg.Temperature,
 		MaxAttempts: cfg.Retries.MaxAttempts, Backoff: seconds(cfg.Retries.BackoffBaseS),
 		CacheTTL: seconds(float64(cfg.Cache.TTLSeconds)), CacheMaxEntries: cfg.Cache.MaxEntries,
-		Getenv: cfg.Getenv,
+		Getenv: cfg.Getenv, WhyUnset: cfg.WhyUnset,
 	}
 	if redactor != nil {
 		options.Scrub = redactor.Credentials
