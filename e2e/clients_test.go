@@ -170,7 +170,7 @@ func TestClientInspectorListsCallsAndFindsNoFault(t *testing.T) {
 	s.env = append(s.env, "MCP_INSPECTOR_SECRET_STORE=memory") // and not the machine's keychain
 	inspect := func(serveFlags []string, args ...string) exit {
 		variables := obj{}
-		for _, variable := range s.user.env {
+		for _, variable := range s.env {
 			name, value, _ := strings.Cut(variable, "=")
 			variables[name] = value
 		}

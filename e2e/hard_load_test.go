@@ -107,11 +107,11 @@ func waitingFor(handle doc) obj {
 }
 
 // complete runs an errand to its end, and checks its result.
-func (h *host) complete(e errand) doc {
+func (h *host) complete(e errand) {
 	h.t.Helper()
 	result := h.call(e.tool, e.arguments)
 	if e.inBackground() {
 		result = h.call("job", waitingFor(result)).at("result")
 	}
-	return result.want(e.want)
+	result.want(e.want)
 }

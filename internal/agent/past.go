@@ -26,7 +26,7 @@ type past struct {
 
 // recall brings m up to the project as it is now, and returns the session's changes to lay over that.
 func (r *round) recall(m *memory, setAside func(string, *patch.File) error) (over map[string]*patch.File, err error) {
-	now, err := r.project.Snapshot.Marks()
+	now, err := r.project.Marks()
 	if err != nil {
 		return nil, err
 	}
