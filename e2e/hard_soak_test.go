@@ -63,10 +63,11 @@ func (s *soaked) work(errands int) {
 // measure waits until the pool has shrunk to two containers for each of the load's two kinds of job.
 func (s *soaked) measure() (f footprint) {
 	const pooled = 4
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		f.containers = len(s.containers())
-		running := len(s.containers("status=running"))
-		if f.containers <= pooled && running == f.containers {
+	var before []string
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(500 * time.Millisecond) {
+		all, running := s.containers(), len(s.containers("status=running"))
+		steady := slices.Equal(all, before) // in a rush the count is sometimes low by chance
+		if before, f.containers = all, len(all); steady && running > 0 && running <= pooled && running == len(all) {
 			break
 		} else if time.Now().After(deadline) {
 			s.t.Errorf("%d containers are left, of which %d run, and the pool is of %d", f.containers, running, pooled)
@@ -111,7 +112,7 @@ func TestHardSoakStaysFlat(t *testing.T) {
 	if _, err := os.Stat("/proc/self/fd"); err != nil {
 		t.Skip("it reads /proc")
 	}
-	warmUp, errands := atSize(40, 200), atSize(200, 5000)
+	warmUp, errands := atSize(100, 200), atSize(200, 5000)
 	// A dump ends its server, so a twin gives the count after the warm-up.
 	twin := startSoak(t)
 	twin.work(warmUp)
