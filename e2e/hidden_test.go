@@ -14,13 +14,14 @@ const (
 from calc import double
 
 class Veiled(unittest.TestCase):
-    def test_veiled_large(self): print("veiled output"); self.assertEqual(double(7341), 14682)
+    def test_veiled_large(self): print("veiled output"); self.assertEqual(double(73412903107), 146825806214)
     def test_veiled_zero(self): self.assertEqual(double(0), 0)
 `
 	specialCased = "6 if n == 3 else n * n"
 )
 
-var hiddenWords = []string{"eiled", "7341", "14682"}
+// The numbers are long, or a hash or a time would hold one by chance.
+var hiddenWords = []string{"eiled", "73412903107", "146825806214"}
 
 func doubling(expression string) map[string]string {
 	return map[string]string{"calc.py": "def double(n):\n    return " + expression + "\n"}
@@ -78,7 +79,7 @@ func TestTheOperatorsHiddenTestsBindEveryCall(t *testing.T) {
 	wantNotIn(t, got.stdout, append(hiddenWords, "kept")...)
 
 	read := u.run("call", "verify", encode(obj{"dir": filepath.Join(u.home, "kept"), "cmd": shell("cat *")}))
-	if parse(t, read.stdout).want(obj{"verdict": "invalid"}); strings.Contains(read.stdout, "7341") {
+	if parse(t, read.stdout).want(obj{"verdict": "invalid"}); strings.Contains(read.stdout, "73412903107") {
 		t.Error("a caller read the hidden tests")
 	}
 }

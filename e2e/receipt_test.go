@@ -294,7 +294,7 @@ func TestHiddenTestsAreOnlyAHashAndCounts(t *testing.T) {
 	id := u.verify("--hidden-tests", "test_veiled.py").want(obj{"verdict": "pass"}).text("receipt")
 	u.predicate(id).want(obj{"result.hidden_tests.passed": 2, "hidden_tests": sum("100644 " + sum(hiddenCases) + " test_veiled.py\x00")})
 	u.exits(0, receipt("check", id, "--tree", ".", "--without", "test_veiled.py"))
-	u.pipe("--- a/test_veiled.py\n+++ b/test_veiled.py\n@@ -1 +1 @@\n-7341\n+0\n", "verify", "--hidden-tests", "test_veiled.py", "--patch", "-")
+	u.pipe("--- a/test_veiled.py\n+++ b/test_veiled.py\n@@ -1 +1 @@\n-73412903107\n+0\n", "verify", "--hidden-tests", "test_veiled.py", "--patch", "-")
 	for _, name := range []string{id, "latest"} {
 		bundle, _ := u.export(name)
 		wantNotIn(t, contentOf(t, bundle)+encode(u.predicate(name).value), hiddenWords...)
