@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
-
 	"crosscheck/images"
 	"crosscheck/internal/environment"
 	"crosscheck/internal/jsondoc"
+	"crosscheck/internal/parallel"
 	"crosscheck/sandbox"
 )
 
@@ -48,17 +47,21 @@ func (s *session) runAll(ctx context.Context, limited sandbox.Job) (*runs, error
 		return nil, err
 	}
 	r := &runs{}
-	group, ctx := errgroup.WithContext(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var group parallel.Group
 	start := func(wanted bool, language string, data *io.SectionReader, into **outcome, crashed *error) {
 		if !wanted {
 			return
 		}
-		group.Go(func() (err error) {
+		group.Go(func() {
+			var err error
 			*into, err = s.runOne(ctx, limited, language, envs[language], data)
 			if _, is := errors.AsType[*crash](err); is && crashed != nil {
-				*crashed, err = err, nil
+				*crashed = err
+			} else if err != nil {
+				stop(err)
 			}
-			return err
 		})
 	}
 	f := s.files
@@ -69,7 +72,8 @@ func (s *session) runAll(ctx context.Context, limited sandbox.Job) (*runs, error
 	start(s.wantsR() && s.phases[rerunPhase], rFile, f.data, &r.rAgain, nil)
 	start(f.perturbed != nil && s.wantsValues(), pythonFile, f.perturbed, &r.pythonPerturbed, &r.pythonPerturbedErr)
 	start(f.perturbed != nil && s.wantsR(), rFile, f.perturbed, &r.rPerturbed, &r.rPerturbedErr)
-	return r, group.Wait()
+	group.Wait()
+	return r, context.Cause(ctx)
 }
 
 func (s *session) runOne(ctx context.Context, job sandbox.Job, language string, env environment.Environment, data *io.SectionReader) (*outcome, error) {

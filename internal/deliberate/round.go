@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crosscheck/internal/consult"
+	"crosscheck/internal/parallel"
 	"crosscheck/panel"
 )
 
@@ -51,14 +52,15 @@ func hold[T any](ctx context.Context, s *sitting, r round, ask func(context.Cont
 	ctx, dismiss := context.WithCancelCause(ctx)
 	defer dismiss(nil)
 	turns, ended := make([]turn[T], len(r.members)), make(chan int)
+	var asking parallel.Group
 	for i, m := range r.members {
-		go func() {
+		asking.Go(func() {
+			defer func() { ended <- i }()
 			turns[i] = ask(ctx, m)
 			if cause, dismissed := context.Cause(ctx).(*dismissal); dismissed && turns[i].failure != "" { //nolint:errorlint // the cause is set right here
 				turns[i].dismissed(s.name(m), cause)
 			}
-			ended <- i
-		}()
+		})
 	}
 
 	share := time.Duration(s.Budget.Report().WallRemainingMS) * time.Millisecond / time.Duration(r.later+1)
@@ -82,6 +84,7 @@ func hold[T any](ctx context.Context, s *sitting, r round, ask func(context.Cont
 			dismiss(&dismissal{"timeout", fmt.Sprintf("no answer in %s, this step's share of max_time_seconds (raise that, or ask a faster model)", share.Round(100*time.Millisecond))})
 		}
 	}
+	asking.Wait()
 	return turns
 }
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"crosscheck/evidence"
+	"crosscheck/internal/parallel"
 )
 
 const (
@@ -43,7 +43,7 @@ func (s *sitting) consultSources(ctx context.Context, names []string, room int) 
 	}
 	s.Progress("reading the evidence")
 	read, faults := make([]Source, len(names)), make([]error, len(names))
-	var readers sync.WaitGroup
+	var readers parallel.Group
 	for i, name := range names {
 		readers.Go(func() { read[i], faults[i] = s.readSource(ctx, name) })
 	}

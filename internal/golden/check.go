@@ -8,8 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/verify"
 )
 
@@ -42,20 +41,20 @@ func (s *Set) Check(ctx context.Context, progress func(string)) (Proofs, error) 
 	all := Proofs{Verdict: verify.Pass, Dir: s.Dir, Goldens: make([]Proof, len(s.Goldens))}
 	var done atomic.Int64
 	progress = OnceEach(progress)
-	var checking errgroup.Group
+	var checking parallel.Group
 	checking.SetLimit(2 * runtime.GOMAXPROCS(0)) // each may hold a snapshot
 	for i, g := range s.Goldens {
-		checking.Go(func() error {
+		checking.Go(func() {
 			if ctx.Err() == nil {
 				all.Goldens[i] = g.Check(ctx, progress)
 			}
 			if n := int(done.Add(1)); g.Runs() && ctx.Err() == nil && n%max(fewestPerReport, len(s.Goldens)/reports) == 0 {
 				progress(fmt.Sprintf("checked %d of %d", n, len(s.Goldens)))
 			}
-			return context.Cause(ctx)
 		})
 	}
-	if err := checking.Wait(); err != nil {
+	checking.Wait()
+	if err := context.Cause(ctx); err != nil {
 		return Proofs{}, err
 	}
 	for _, proof := range all.Goldens {

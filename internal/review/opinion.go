@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"crosscheck/internal/consult"
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/phrase"
 	"crosscheck/panel"
 )
@@ -55,7 +55,7 @@ func (r *run) opinionOf(ctx context.Context, member panel.Member, request panel.
 }
 
 func (r *run) proveAll(ctx context.Context, reports []*report) {
-	var proving sync.WaitGroup
+	var proving parallel.Group
 	for _, one := range reports {
 		proving.Go(func() { one.outcome = r.prove(ctx, one.evidence) })
 	}

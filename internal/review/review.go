@@ -14,11 +14,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"crosscheck/internal/claims"
 	"crosscheck/internal/consult"
 	"crosscheck/internal/excerpt"
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/project"
 	"crosscheck/internal/scores"
@@ -89,7 +89,7 @@ func (r *run) review(ctx context.Context) error {
 	ctx = consult.Lend(ctx, consult.ViewOf(opened.Snapshot, r.applied.Changes...))
 	opinions := make([]opinion, len(members))
 	request := panel.Request{System: system, Prompt: brief.prompt(), Fresh: in.Fresh, AtOnce: len(members)}
-	var asking sync.WaitGroup
+	var asking parallel.Group
 	for i, member := range members {
 		asking.Go(func() { opinions[i] = r.opinionOf(ctx, member, request) })
 	}

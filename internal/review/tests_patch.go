@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/runner"
 )
@@ -32,7 +32,7 @@ func (r *run) testsPatch(ctx context.Context, groups []group) string {
 		offered, authors = append(offered, patch.Change{Path: name, New: &patch.File{Data: []byte(code), Mode: 0o644}}), append(authors, lead)
 	}
 	outcomes := make([]outcome, len(offered))
-	var proving sync.WaitGroup
+	var proving parallel.Group
 	for i, test := range offered {
 		if outcomes[i] = authors[i].outcome; test.Path != outcomes[i].TestPath || string(test.New.Data) != outcomes[i].TestCode {
 			proving.Go(func() { outcomes[i] = r.prove(ctx, evidence{test.Path, string(test.New.Data), authors[i].Fix}) })

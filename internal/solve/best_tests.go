@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"crosscheck/internal/consult"
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/runner"
 	"crosscheck/internal/verify"
@@ -142,7 +143,7 @@ func (r *run) runTests(ctx context.Context, c *Comparison) {
 			runs = append(runs, func() { t.Runs[j] = r.runTest(ctx, t, &c.Patches[j]) })
 		}
 	}
-	together(testRunsAtOnce, runs)
+	parallel.Run(testRunsAtOnce, runs)
 
 	// A failure that would eliminate has to happen twice.
 	for i := range c.Tests {
@@ -161,7 +162,7 @@ func (r *run) runTests(ctx context.Context, c *Comparison) {
 			})
 		}
 	}
-	together(testRunsAtOnce, reruns)
+	parallel.Run(testRunsAtOnce, reruns)
 }
 
 // runTest takes nil for the trusted commit. It tries once more if the sandbox fails.

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/verify"
 	"crosscheck/panel"
 )
@@ -52,30 +50,9 @@ func (r *run) sideBySide(ctx context.Context, members []panel.Member, afterwards
 			r.work(ctx, lanes[i], i+1)
 		})
 	}
-	together(len(jobs), jobs)
+	parallel.Run(len(jobs), jobs)
 	r.listAttempts()
 	return lanes
-}
-
-// together runs limit jobs at a time. It raises a job's panic in the caller,
-// where that ends one call and not the server.
-func together(limit int, jobs []func()) {
-	var running errgroup.Group
-	running.SetLimit(limit)
-	for _, job := range jobs {
-		running.Go(func() (err error) {
-			defer func() {
-				if fault := recover(); fault != nil {
-					err = fmt.Errorf("%v\n%s", fault, debug.Stack())
-				}
-			}()
-			job()
-			return nil
-		})
-	}
-	if err := running.Wait(); err != nil {
-		panic(err)
-	}
 }
 
 func (l *lane) hasPassed() bool { return l.last != nil && l.last.Verification.Passed }

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"crosscheck/internal/environment"
+	"crosscheck/internal/parallel"
 	"crosscheck/internal/patch"
 	"crosscheck/internal/phrase"
 	"crosscheck/internal/project"
@@ -84,15 +82,12 @@ func (p *Project) subjectOf(changed tree, paths []string) (subject, error) {
 
 func (p *Project) judgeSuites(ctx context.Context, c subject) []judged {
 	all := make([]judged, len(c.suites))
-	var running errgroup.Group
+	var running parallel.Group
 	running.SetLimit(suitesAtOnce)
 	for i, suite := range c.suites {
-		running.Go(func() error {
-			all[i] = p.judgeSuite(ctx, suite, c)
-			return nil
-		})
+		running.Go(func() { all[i] = p.judgeSuite(ctx, suite, c) })
 	}
-	_ = running.Wait() // each holds its own error
+	running.Wait()
 	return all
 }
 
@@ -112,7 +107,7 @@ func (p *Project) judgeSuite(ctx context.Context, one planned, c subject) judged
 	}
 	p.examine(&j, c)
 	own := p.guarded(&j, c, c.tree, p.ownProtection(&j))
-	var comparing sync.WaitGroup
+	var comparing parallel.Group
 	if runBaseline != nil {
 		comparing.Go(func() { j.baseline = runBaseline() })
 	}
