@@ -54,6 +54,8 @@ func TestMistakesExitTwoWithTheNextStep(t *testing.T) {
 	for line, want := range map[string]string{
 		"verfy":                              "verify",
 		"verify --pach x -- true":            "did you mean --patch?",
+		"verify --patch a --patch-path b":    `names both "a" and "b"`,
+		"review --patch a --patch b":         `names both "a" and "b"`,
 		"verify python3 -m unittest":         "put -- before",
 		"verify fix.diff -- true":            `"fix.diff" comes before --`,
 		"verify --timeout-s soon -- true":    "--timeout-s",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ func addAlias(flags *pflag.FlagSet, alias, name string) {
 }
 
 // zeroValues keep an alias's help from repeating the default.
-var zeroValues = map[string]string{"bool": "false", "stringSlice": "[]"}
+var zeroValues = map[string]string{"bool": "false", "stringSlice": "[]", "stringArray": "[]"}
 
 // refuseEmpty keeps an empty value, as from an unset variable, from passing for the default.
 func refuseEmpty(flags *pflag.FlagSet, names ...string) error {
@@ -101,11 +102,22 @@ func refuseEmpty(flags *pflag.FlagSet, names ...string) error {
 	return nil
 }
 
-// readPatchFlag returns nil unless one of the flags is given. An empty name must not pass for no patch.
-func readPatchFlag(command *cobra.Command, file string, names ...string) (*string, error) {
-	if !slices.ContainsFunc(names, command.Flags().Changed) {
+// A patchFlag holds every file that was named, since a verdict on the last would pass for one on all.
+type patchFlag []string
+
+func (f *patchFlag) addTo(flags *pflag.FlagSet, usage string) {
+	flags.StringArrayVar((*[]string)(f), "patch", nil, usage)
+}
+
+// read returns nil unless the flag is given. An empty name must not pass for no patch.
+func (f *patchFlag) read(ctx context.Context) (*string, error) {
+	switch files := slices.Compact(*f); {
+	case len(files) == 0:
 		return nil, nil
+	case len(files) > 1:
+		return nil, badInput("--patch names both %q and %q, and takes one file: join them, as in `cat a.diff b.diff | crosscheck ... --patch -`", files[0], files[1])
+	default:
+		text, err := readInput(ctx, "--patch", files[0], patch.MaxBytes)
+		return new(string(text)), err
 	}
-	text, err := readInput(command.Context(), "--patch", file, patch.MaxBytes)
-	return new(string(text)), err
 }

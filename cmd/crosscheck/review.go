@@ -19,7 +19,8 @@ var reviewFormats = []string{"terminal", "markdown", "json", "sarif"}
 func (a *app) reviewCommand() *cobra.Command {
 	in := tools.ReviewInput{Prove: true}
 	var operator verify.Operator
-	var patchFile, format string
+	var patchFile patchFlag
+	var format string
 	command := &cobra.Command{
 		Use: "review [--base REV] [flags] [-- CMD...]", Short: "Have models review a change, and run the tests that would prove their findings",
 		Long: "Has models review a change, and runs the tests that would prove their findings. No file of the project is edited.\n\n" +
@@ -32,7 +33,7 @@ func (a *app) reviewCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&in.Base, "base", "", "the trusted git `revision` (default HEAD, which reviews uncommitted edits)")
 	flags.StringVar(&in.Dir, "dir", "", "the project `folder` (default: the project root)")
-	flags.StringVar(&patchFile, "patch", "", "a `file` that holds the change, or - for stdin (default: the working tree)")
+	patchFile.addTo(flags, "a `file` that holds the change, or - for stdin (default: the working tree)")
 	flags.StringVar(&in.Intent, "intent", "", "what the change is meant to do")
 	flags.StringArrayVar(&in.Paths, "paths", nil, "review only the changed files in this `path` or glob; repeat it for more")
 	flags.StringArrayVar(&in.Exclude, "exclude", nil, "a `path` or glob to leave out; repeat it for more")
@@ -57,7 +58,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		if in.Dir, err = a.typedDir(in.Dir); err != nil {
 			return reply, err
 		}
-		if in.Patch, err = readPatchFlag(command, patchFile, "patch"); err != nil {
+		if in.Patch, err = patchFile.read(command.Context()); err != nil {
 			return reply, err
 		}
 		operator.Image = in.Image

@@ -9,7 +9,7 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	var in tools.VerifyInput
-	var patchFile string
+	var patchFile patchFlag
 	var operator verify.Operator
 	command := &cobra.Command{
 		Use: "verify [flags] [-- CMD...]", Short: "Run a project's tests in a sandbox, and say which a change fixed and broke",
@@ -23,7 +23,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	readRunFlags := addRunFlags(flags, &in.Input, &operator)
-	flags.StringVar(&patchFile, "patch", "", "a `file` that holds the change to test, or - for stdin (default: test the working tree)")
+	patchFile.addTo(flags, "a `file` that holds the change to test, or - for stdin (default: test the working tree)")
 	addAlias(flags, "patch-path", "patch")
 	withOutput := flags.Bool("output", false, "print all that the detected tests printed, and not only their failures")
 	a.addCallFlags(flags, &in.Tracking)
@@ -35,7 +35,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		if err = a.typedPaths(&in.Dir, in.HiddenTests); err != nil {
 			return err
 		}
-		if in.Patch, err = readPatchFlag(command, patchFile, "patch", "patch-path"); err != nil {
+		if in.Patch, err = patchFile.read(command.Context()); err != nil {
 			return err
 		}
 		return a.withService(tools.Options{Dir: in.Dir, Operator: operator, OneJob: true}, func(service *tools.Service) error {
