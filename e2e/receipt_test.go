@@ -198,6 +198,8 @@ func TestBundleRerunsWhereTheRepositoryNeverWas(t *testing.T) {
 	u.predicate(suspect).want(obj{"result.flags.0.kind": "tests_changed"})
 	waived := u.verify("--accept-test-changes", filepath.Join(u.project, "test_calc.py")).want(obj{"verdict": "pass"}).text("receipt")
 	u.predicate(waived).want(obj{"result.waivers.0.files": []string{"test_calc.py"}, "arguments.accept_test_changes": []string{"test_calc.py"}})
+	u.exits(0, []string{"receipt", "check", suspect}, "\nflag       test_calc.py: ", "(tests_changed)")
+	u.exits(0, []string{"receipt", "show", waived}, "\nwaiver     test_calc.py (1 file)")
 	bundle, trust := u.export(waived)
 	u.remove(".git")
 	u.remove("calc.py")

@@ -158,20 +158,15 @@ func printSubject(p receipt.Predicate) {
 	printNames("command", commandsIn(p))
 }
 
-// printDoubts shows what a reader should weigh beside the verdict, whatever its shape.
+// printDoubts shows what a reader should weigh beside the verdict.
 func printDoubts(p receipt.Predicate) {
-	for _, field := range [][2]string{{"flags", "flag"}, {"waivers", "waiver"}, {"notices", "notice"}, {"hidden_tests", "hidden"}} {
-		value, _ := p.Field("result." + field[0])
-		items, isList := value.([]any)
-		if !isList && value != nil {
-			items = []any{value}
-		}
-		var lines []string
-		for _, item := range items {
-			lines = append(lines, string(jsondoc.Encode(item)))
-		}
-		printNames(field[1], lines)
+	var result verify.Result
+	_ = json.Unmarshal(p.Result, &result) // every tool's result has these fields in one shape
+	for _, flag := range result.Flags {
+		printField("flag", strings.TrimPrefix(flag.Path+": "+flag.Detail, ": ")+" ("+flag.Kind+")")
 	}
+	printNotices(result.Waivers, result.Notices)
+	printHiddenCounts(result.HiddenTests)
 }
 
 func printMembers(label string, object []byte) {

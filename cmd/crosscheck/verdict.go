@@ -42,9 +42,7 @@ func printVerdict(result verify.Result, withOutput bool) {
 		printNames("flaky", tests.Flaky)
 		printNames("ignored", tests.Ignored)
 	}
-	if hidden := result.HiddenTests; hidden != nil {
-		printField("hidden", fmt.Sprintf("%d passed, %d failed, %d skipped", hidden.Passed, hidden.Failed, hidden.Skipped))
-	}
+	printHiddenCounts(result.HiddenTests)
 	printNames("untested", result.Untested)
 	printNotices(result.Waivers, result.Notices)
 	printSuites(result.Suites)
@@ -75,6 +73,12 @@ func waiverFlags(paths []string) string {
 }
 
 var plainWord = lazy.Regexp(`^[\w./-]+$`)
+
+func printHiddenCounts(hidden *verify.HiddenCounts) {
+	if hidden != nil {
+		printField("hidden", fmt.Sprintf("%d passed, %d failed, %d skipped", hidden.Passed, hidden.Failed, hidden.Skipped))
+	}
+}
 
 func printNotices(waivers []verify.Waiver, notices []notice.Notice) {
 	for _, waiver := range waivers {
