@@ -181,7 +181,8 @@ func TestDependencyChangeWaitsForTheOperator(t *testing.T) {
 	wantIn(t, u.run("approve", hash).stdout, "+two", "approved")
 	h.call("verify", obj{"patch": change}).want(obj{"verdict": "pass", "output": "two\n", "approval": nil})
 	h.call("verify", obj{"patch": strings.Replace(change, "two", "three", 1)}).want(obj{"verdict": "suspect", "output": "one\n"})
-	u.run("approve", "--revoke", hash)
+	parse(t, u.run("approve", "--json", "--show", hash).stdout).want(obj{"action": "shown", "hash": hash, "setups.0.changed": []string{"deps.txt"}})
+	parse(t, u.run("approve", "--json", "--revoke", hash).stdout).want(obj{"action": "revoked"})
 	h.call("verify", obj{"patch": change}).want(obj{"verdict": "suspect", "output": "one\n"})
 
 	if got := u.run("approve", hash[:8]); got.code != 2 {

@@ -11,9 +11,18 @@ import (
 
 	"crosscheck/internal/config"
 	"crosscheck/internal/environment"
+	"crosscheck/internal/jsondoc"
 	"crosscheck/internal/tools"
 	"crosscheck/internal/verify"
 )
+
+// An approvalResult is what `approve --json` prints.
+type approvalResult struct {
+	Action string `json:"action"`
+	environment.Approval
+	Network string   `json:"network"`
+	Tokens  []string `json:"token_variables"`
+}
 
 func (a *app) approveCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -24,36 +33,51 @@ func (a *app) approveCommand() *cobra.Command {
 	showOnly := command.Flags().Bool("show", false, "only show what it would allow")
 	revoke := command.Flags().Bool("revoke", false, "take the approval back")
 	yes := command.Flags().BoolP("yes", "y", false, "do not ask")
+	a.addJSONFlag(command.Flags())
 	command.MarkFlagsMutuallyExclusive("show", "revoke")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		mustAsk := isTerminal(os.Stdin) && !*yes && !*showOnly && !*revoke
+		if mustAsk && a.asJSON {
+			return badInput("--json cannot ask you: read the request with --show, then approve it with --yes")
+		}
 		return a.operate(tools.Options{}, func(v *verify.Verifier, _ func(string)) error {
 			request, err := v.Approvals.Find(args[0])
 			if err != nil {
 				return err
 			}
-			if *revoke {
-				if err = v.Approvals.Revoke(request); err == nil {
-					printField("revoked", request.Hash)
-				}
-				return err
+			settings := v.Environments.Settings
+			if !*revoke && !a.asJSON {
+				printRequest(request, settings)
 			}
-			printRequest(request, v.Environments.Settings)
-			if *showOnly {
-				return nil
+			done := approvalResult{Action: "shown", Approval: request, Network: settings.Network, Tokens: append([]string{}, settings.TokenVariables()...)}
+			switch {
+			case *showOnly:
+			case *revoke:
+				done.Action, err = "revoked", v.Approvals.Revoke(request)
+			case mustAsk && !confirm(command.Context(), "Approve?"):
+				done.Action, a.exitCode = "declined", 1
+			default:
+				done.Action, err = "approved", v.Approvals.Grant(request)
 			}
-			if isTerminal(os.Stdin) && !*yes && !confirm(command.Context(), "Approve?") {
-				printField("declined", request.Hash)
-				a.exitCode = 1
-				return nil
-			}
-			if err = v.Approvals.Grant(request); err == nil {
-				printField("approved", request.Hash+": verify the change again")
+			if err == nil {
+				a.printApproval(done)
 			}
 			return err
 		})
 	}
 	return command
+}
+
+func (a *app) printApproval(done approvalResult) {
+	switch {
+	case a.asJSON:
+		printJSON(jsondoc.Encode(done))
+	case done.Action == "approved":
+		printField(done.Action, done.Hash+": verify the change again")
+	case done.Action != "shown":
+		printField(done.Action, done.Hash)
+	}
 }
 
 func printRequest(request environment.Approval, settings config.SetUp) {
