@@ -56,6 +56,8 @@ func TestMistakesExitTwoWithTheNextStep(t *testing.T) {
 		"verify --pach x -- true":            "did you mean --patch?",
 		"verify --patch a --patch-path b":    `names both "a" and "b"`,
 		"review --patch a --patch b":         `names both "a" and "b"`,
+		"verify --patch a.patch b.patch":     `"b.patch" would be run as the test command`,
+		"--json job list":                    "--json goes after",
 		"verify python3 -m unittest":         "put -- before",
 		"verify fix.diff -- true":            `"fix.diff" comes before --`,
 		"verify --timeout-s soon -- true":    "--timeout-s",

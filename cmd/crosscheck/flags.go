@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 func commandAfterDash(command *cobra.Command, args []string) error {
 	if dash := command.ArgsLenAtDash(); dash > 0 {
 		return fmt.Errorf("%q comes before --, and belongs to no flag", args[0])
+	} else if dash < 0 && len(args) > 0 && slices.Contains([]string{".patch", ".diff"}, filepath.Ext(args[0])) {
+		return fmt.Errorf("%q would be run as the test command: give one patch, after --patch", args[0])
 	}
 	return nil
 }

@@ -80,6 +80,9 @@ func run(ctx context.Context) int {
 	if err == nil {
 		return a.exitCode
 	}
+	if !a.started && command == root && len(os.Args) > 2 && os.Args[1] == "--json" {
+		err = errors.New("--json goes after the command's name") // the next word was taken for its value
+	}
 	if !a.started {
 		err = badInput("%w (see `%s --help`)", errors.New(strings.Join(strings.Fields(err.Error()), " ")), command.CommandPath())
 	}
