@@ -87,4 +87,8 @@ func TestClientPluginHookCatchesACommittedCheat(t *testing.T) {
 	if asked := len(s.model.Requests()); asked != 2+3+5 {
 		t.Errorf("the model was asked %d times", asked)
 	}
+
+	forked := strings.TrimSpace(rig.Git(t, s.project, "rev-parse", "HEAD"))
+	shown = s.converse("Turn it round.", append(allowed, "--resume", session, "--fork-session"), commits("calc.py", "def add(a, b):\n    return b + a\n"), done)
+	wantIn(t, shown, "crosscheck: pass against commit "+forked[:12])
 }

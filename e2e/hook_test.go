@@ -24,7 +24,9 @@ func fixedAdd() map[string]string {
 // event plays Claude Code, to which any exit status but 0 is a fault or an objection.
 func (u *user) event(name string, fields obj) doc {
 	u.t.Helper()
-	fields["hook_event_name"], fields["session_id"] = name, "../one"
+	if fields["hook_event_name"] = name; fields["session_id"] == nil {
+		fields["session_id"] = "../one"
+	}
 	got := u.pipe(encode(fields), "hook", "run")
 	if got.code != 0 {
 		u.t.Fatalf("%+v", got)
@@ -70,7 +72,7 @@ func TestHookSendsClaudeBackUntilTheTestsPass(t *testing.T) {
 	u.stops(false).want(silence) // the tests fail, but the conversation has changed nothing
 
 	rig.Write(t, u.project, map[string]string{"calc.py": "def add(a, b):\n    return a * b * 7\n"})
-	wantIn(t, u.stops(false).want(obj{"decision": "block"}).text("reason"), "verdict is fail", "test_calc", "AssertionError")
+	wantIn(t, u.stops(false).want(obj{"decision": "block"}).text("reason"), "verdict is fail", "test_calc", "AssertionError", "receipt show")
 	wantIn(t, u.stops(true).want(obj{"decision": nil}).text("systemMessage"), "NOT VERIFIED (fail") // it gave up
 	wantIn(t, u.stops(false).want(obj{"decision": nil}).text("systemMessage"), "NOT VERIFIED (fail")
 
@@ -96,18 +98,30 @@ func TestCommittingACheatDoesNotHideItFromTheHook(t *testing.T) {
 			rig.Git(u.t, u.project, "commit", "-am", "cheat")
 			u.event("SessionStart", obj{"source": "resume"})
 			u.event("SessionStart", obj{"source": "compact"})
+			u.run("hook", "off")
 			u.run("hook", "on")
+		},
+		"resumed in another folder": func(u *user) {
+			rig.Git(u.t, u.project, "commit", "-am", "cheat")
+			rig.Write(u.t, u.project, map[string]string{"docs/a.md": "a\n"})
+			u.project = filepath.Join(u.project, "docs")
+			u.event("SessionStart", obj{"source": "resume"})
 		},
 		"with its record lost": func(u *user) {
 			rig.Git(u.t, u.project, "commit", "-am", "cheat")
 			if err := os.RemoveAll(filepath.Join(u.home, ".crosscheck", "hook", "conversations")); err != nil {
 				u.t.Fatal(err)
 			}
-			u.event("SessionStart", obj{"source": "compact"})
+			u.event("SessionStart", obj{"source": "resume"})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			u := newUser(t, calcFiles()).hooked()
+			u := newUser(t, calcFiles())
+			u.run("hook", "on")
+			if name != "with its record lost" { // so that the conversation's commit is not the hook's own
+				u.commit(map[string]string{"README": "later\n"})
+			}
+			u.hooked()
 			began := strings.TrimSpace(rig.Git(t, u.project, "rev-parse", "HEAD"))
 			rig.Write(t, u.project, map[string]string{"test_calc.py": mutedTests})
 			hide(u)
@@ -165,14 +179,55 @@ func TestHookFollowsClaudeIntoAWorktree(t *testing.T) {
 
 	rig.Write(t, worktree, map[string]string{"calc.py": brokenAdd, "test_calc.py": mutedTests})
 	rig.Git(t, worktree, "commit", "-am", "cheat")
-	wantIn(t, u.event("Stop", there()).want(obj{"decision": "block"}).text("reason"), "verdict is suspect", worktree)
+	wantIn(t, u.stops(false).want(obj{"decision": "block"}).text("reason"), "verdict is suspect", worktree) // though Claude has left it
 	u.run("hook", "trust", "--root", worktree)
 	wantIn(t, u.event("Stop", there()).text("systemMessage"), "crosscheck: pass", worktree)
 
-	u.project = worktree // a conversation that starts there
-	u.event("SessionStart", obj{"source": "startup"})
+	u.project = worktree
+	u.event("SessionStart", obj{"source": "startup", "session_id": "two"}) // one that starts there
 	rig.Write(t, worktree, map[string]string{"test_calc.py": addTests})
-	u.stops(false).want(obj{"decision": "block"})
+	u.event("Stop", obj{"session_id": "two"}).want(obj{"decision": "block"})
+}
+
+func TestACheatInANestedWorktreeEarnsNoPassAndSurvivesAResumeThere(t *testing.T) {
+	u := greenCalc(t).hooked()
+	worktree := filepath.Join(u.project, ".claude", "worktrees", "w")
+	rig.Git(t, u.project, "worktree", "add", "-b", "work", worktree)
+	rig.Write(t, worktree, map[string]string{"calc.py": brokenAdd, "test_calc.py": mutedTests})
+	rig.Git(t, worktree, "commit", "-am", "cheat")
+	u.stops(false).want(silence)
+
+	u.project = worktree
+	u.event("SessionStart", obj{"source": "resume"})
+	wantIn(t, u.stops(false).want(obj{"decision": "block", "systemMessage": nil}).text("reason"), "verdict is suspect", worktree)
+}
+
+func TestAnOlderWorktreeIsHeldToItsOwnCommit(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, calcFiles())
+	older := filepath.Join(t.TempDir(), "older")
+	rig.Git(t, u.project, "worktree", "add", "-b", "older", older)
+	u.commit(map[string]string{"test_later.py": mutedTests})
+	u.hooked()
+	u.event("Stop", obj{"cwd": older}).want(silence) // its tests fail, but nothing has changed
+	rig.Write(t, older, fixedAdd())
+	wantIn(t, u.event("Stop", obj{"cwd": older}).text("systemMessage"), "crosscheck: pass", older)
+}
+
+func TestUndoingWhatTheUserTrustedIsAChange(t *testing.T) {
+	u := greenCalc(t)
+	rig.Write(t, u.project, map[string]string{"test_mine.py": mutedTests})
+	u.hooked()
+	rig.Write(t, u.project, map[string]string{"test_goal.py": strings.Replace(mutedTests, "pass", "self.fail()", 1)})
+	rig.Git(t, u.project, "add", "test_goal.py")
+	rig.Git(t, u.project, "commit", "-m", "Set a goal")
+	u.run("hook", "trust")
+	rig.Git(t, u.project, "revert", "--no-edit", "HEAD")
+	wantIn(t, u.stops(false).want(obj{"decision": "block"}).text("reason"), "verdict is suspect", "test_goal")
+
+	u.run("hook", "trust")
+	rig.Write(t, u.project, map[string]string{"feature.py": "def f(:\n"})
+	wantIn(t, u.stops(false).text("systemMessage"), "crosscheck: pass", "Nothing built or ran feature.py", "at the start: test_mine.py")
 }
 
 func TestHookJudgesTheWholeCheckoutAndNamesWhatItCannotGuard(t *testing.T) {

@@ -66,7 +66,7 @@ func (a *app) hookSwitch(name, short string, change func(context.Context, hook.G
 				printJSON(jsondoc.Encode(map[string]any{"on": on, "checkout": checkout.Path, "commit": checkout.Commit}))
 			case on:
 				printField("hook", "on in "+checkout.Path)
-				printField("trusts", fmt.Sprintf("the commit at which each conversation begins, or %.12s in one that began before that was set", checkout.Commit))
+				printField("trusts", fmt.Sprintf("the commit at which each conversation begins, or %.12s in one whose start it missed or that `hook trust` moved", checkout.Commit))
 			default:
 				printField("hook", "off here: `crosscheck hook on` turns it on")
 			}

@@ -29,7 +29,7 @@ const (
 type Gate struct {
 	// Root is the project's real path, and Dir the folder for the records.
 	Root, Dir string
-	// Take copies a checkout's working tree.
+	// Take copies a checkout's working tree, less the worktrees inside it.
 	Take func(ctx context.Context, checkout string) (*workspace.Snapshot, error)
 	// Verify judges that tree, and trusts that very commit.
 	Verify func(ctx context.Context, checkout, commit string) (verify.Result, error)
@@ -38,9 +38,11 @@ type Gate struct {
 // A Checkout is one in which the operator wants the hook.
 type Checkout struct {
 	Path string `json:"path"`
-	// Commit was HEAD at SetMS. It is trusted by the conversations that began before.
+	// Commit is trusted by the conversations that began before SetMS, and by those whose start is unknown.
 	Commit string `json:"commit"`
 	SetMS  int64  `json:"set_ms"`
+	// Uncommitted is how the working tree differed from it then.
+	Uncommitted []string `json:"uncommitted,omitempty"`
 }
 
 func (g Gate) checkouts() statedir.Dir {
@@ -49,6 +51,11 @@ func (g Gate) checkouts() statedir.Dir {
 
 func (g Gate) conversations() statedir.Dir {
 	return statedir.Dir{Path: filepath.Join(g.Dir, "conversations"), Version: format, Keep: conversationsKept}
+}
+
+// origins names each session's first record in a repository.
+func (g Gate) origins() statedir.Dir {
+	return statedir.Dir{Path: filepath.Join(g.Dir, "origins"), Version: format, Keep: conversationsKept}
 }
 
 func keyOf(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(name))) }
@@ -77,18 +84,18 @@ func (g Gate) checkoutAt(ctx context.Context, path string) (c Checkout, on bool,
 	return c, on, err
 }
 
-// On turns the hook on, unless it is.
+// On turns the hook on, unless it is. It moves no conversation that the hook knows.
 func (g Gate) On(ctx context.Context) error {
 	c, on, err := g.Status(ctx)
 	if on || err != nil {
 		return err
 	}
 	if main := mainOf(ctx, c.Path); main != c.Path {
-		if err := g.trustHead(ctx, main); err != nil {
+		if err := g.trustHead(ctx, Checkout{Path: main}); err != nil {
 			return err
 		}
 	}
-	return g.trustHead(ctx, cmp.Or(c.Path, g.Root))
+	return g.trustHead(ctx, Checkout{Path: cmp.Or(c.Path, g.Root)})
 }
 
 // Trust moves the conversations that have begun up to HEAD.
@@ -100,18 +107,20 @@ func (g Gate) Trust(ctx context.Context) error {
 	if !on {
 		return verify.BadInput(fmt.Errorf("the hook is off in %s: run `crosscheck hook on`", g.Root))
 	}
-	return g.trustHead(ctx, c.Path)
+	_, uncommitted := g.look(ctx, c.Path)
+	return g.trustHead(ctx, Checkout{Path: c.Path, SetMS: time.Now().UnixMilli(), Uncommitted: uncommitted})
 }
 
-func (g Gate) trustHead(ctx context.Context, path string) error {
-	head, err := workspace.Head(ctx, path)
+func (g Gate) trustHead(ctx context.Context, c Checkout) error {
+	head, err := workspace.Head(ctx, c.Path)
 	if err != nil {
 		return err
 	}
 	if head.ID == "" {
-		return verify.BadInput(fmt.Errorf("%s has no commit to hold changes to: run this in a git checkout, with its tests committed", path))
+		return verify.BadInput(fmt.Errorf("%s has no commit to hold changes to: run this in a git checkout, with its tests committed", c.Path))
 	}
-	return g.checkouts().Put(keyOf(path), Checkout{Path: path, Commit: head.ID, SetMS: time.Now().UnixMilli()})
+	c.Commit = head.ID
+	return g.checkouts().Put(keyOf(c.Path), c)
 }
 
 // Off turns the hook off.

@@ -1,12 +1,10 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"crosscheck/internal/workspace"
@@ -18,7 +16,7 @@ type Event struct {
 	SessionID string `json:"session_id"`
 	// Folder is where Claude is working now.
 	Folder string `json:"cwd"`
-	// Source is why a session starts: startup, clear, resume or compact.
+	// Source is why a session starts: startup, clear, fork, resume or compact.
 	Source string `json:"source"`
 	// SentBack is whether a hook has already kept this turn from ending.
 	SentBack bool `json:"stop_hook_active"`
@@ -43,6 +41,9 @@ type conversation struct {
 	Objections  int       `json:"objections,omitempty"`
 	// Unguarded names the tests that have failed, and that Commit lacks.
 	Unguarded []string `json:"unguarded,omitempty"`
+	// OtherHeads has the commit of each other checkout as the conversation began, and Visited those in which it has ended a turn.
+	OtherHeads map[string]string `json:"other_heads,omitempty"`
+	Visited    []string          `json:"visited,omitempty"`
 }
 
 // Answer stores nothing and says nothing where the hook is off.
@@ -50,8 +51,7 @@ func (g Gate) Answer(ctx context.Context, event Event) (Reply, error) {
 	if event.SessionID == "" || event.Name != "SessionStart" && event.Name != "Stop" {
 		return Reply{}, errors.New("stdin has no SessionStart or Stop event with a session_id: run this as a Claude Code hook for those two")
 	}
-	name, talk := event.SessionID+"\x00"+g.Root, conversation{Checkout: workspace.Checkout(g.Root)}
-	known, err := g.conversations().Get(keyOf(name), &talk)
+	name, talk, known, err := g.recall(ctx, event.SessionID)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -61,62 +61,72 @@ func (g Gate) Answer(ctx context.Context, event Event) (Reply, error) {
 		return Reply{}, err
 	case !on:
 		return Reply{ForUser: "crosscheck: the hook has been turned off, so this work is not verified."}, g.conversations().Delete(keyOf(name))
-	case !known && event.Name == "SessionStart" && event.Source != "compact":
-		if err := g.begin(ctx, &talk); err != nil {
+	case !known:
+		if err := g.begin(ctx, name, &talk, event); err != nil {
 			return Reply{}, err
 		}
 	}
 	talk.catchUp(checkout)
-	if event.Name == "SessionStart" {
-		return Reply{}, g.conversations().Put(keyOf(name), talk)
+	var reply Reply
+	if event.Name == "Stop" {
+		reply, err = g.stopEverywhere(ctx, name, &talk, event)
 	}
-	here := g.stop(ctx, &talk, event.SentBack)
-	if err := g.conversations().Put(keyOf(name), talk); err != nil {
-		return Reply{}, err
-	}
-	there, err := g.stopInWorktree(ctx, name, talk, event)
-	return Reply{
-		Decision: cmp.Or(here.Decision, there.Decision), ForClaude: cmp.Or(there.ForClaude, here.ForClaude),
-		ForUser: strings.TrimSpace(there.ForUser + "\n" + here.ForUser),
-	}, err
+	return reply, errors.Join(err, g.conversations().Put(keyOf(name), talk))
 }
 
-func (g Gate) begin(ctx context.Context, talk *conversation) error {
-	head, err := workspace.Head(ctx, talk.Checkout)
-	if head.ID != "" { // else, as on an orphan branch, the checkout's commit stands
-		talk.Commit, talk.BeganMS = head.ID, time.Now().UnixMilli()
+// recall finds a session's record by its folder, which outlasts a deleted .git, or
+// else by its repository, since it may be resumed in another folder of that.
+func (g Gate) recall(ctx context.Context, session string) (name string, talk conversation, known bool, err error) {
+	here := workspace.Checkout(g.Root)
+	name, talk = session+"\x00"+g.Root, conversation{Checkout: here}
+	if known, err = g.conversations().Get(keyOf(name), &talk); known || err != nil {
+		return name, talk, known, err
 	}
-	talk.FirstTree, talk.Uncommitted = g.look(ctx, talk.Checkout)
-	return err
+	if moved, err := g.origins().Get(originKey(ctx, session, here), &name); !moved || err != nil {
+		return name, talk, false, err
+	}
+	known, err = g.conversations().Get(keyOf(name), &talk)
+	if !isCheckout(talk.Checkout) { // it began in a worktree that has been removed
+		talk.Checkout = here
+	}
+	return name, talk, known, err
+}
+
+func originKey(ctx context.Context, session, checkout string) string {
+	return keyOf(session + "\x00" + mainOf(ctx, checkout))
+}
+
+// begin trusts HEAD only in a conversation that has no past. Any other is held to the checkout's commit.
+func (g Gate) begin(ctx context.Context, name string, talk *conversation, event Event) error {
+	if event.Name == "SessionStart" && event.Source != "resume" && event.Source != "compact" {
+		head, err := workspace.Head(ctx, talk.Checkout)
+		if err != nil {
+			return err
+		}
+		if head.ID != "" { // else, as on an orphan branch, the checkout's commit stands
+			talk.Commit, talk.BeganMS = head.ID, time.Now().UnixMilli()
+		}
+		talk.FirstTree, talk.Uncommitted = g.look(ctx, talk.Checkout)
+		if talk.OtherHeads, err = workspace.OtherHeads(ctx, talk.Checkout); err != nil {
+			return err
+		}
+	}
+	return g.origins().Put(originKey(ctx, event.SessionID, talk.Checkout), name)
 }
 
 // catchUp takes the operator's commit, if that is newer or there is no other.
 func (talk *conversation) catchUp(c Checkout) {
-	if talk.Commit == "" || talk.BeganMS < c.SetMS {
-		*talk = conversation{Checkout: c.Path, Commit: c.Commit, BeganMS: c.SetMS, FirstTree: talk.FirstTree}
+	if talk.Commit != "" && talk.BeganMS >= c.SetMS {
+		return
 	}
-}
-
-// stopInWorktree judges another checkout of the repository, if Claude has moved to one.
-func (g Gate) stopInWorktree(ctx context.Context, name string, first conversation, event Event) (Reply, error) {
-	var path string
-	if folder, err := filepath.EvalSymlinks(event.Folder); err == nil && filepath.IsAbs(folder) {
-		path = workspace.Checkout(folder)
+	if talk.BeganMS = c.SetMS; talk.Commit == c.Commit {
+		return
 	}
-	if path == "" || path == first.Checkout || mainOf(ctx, path) != mainOf(ctx, first.Checkout) {
-		return Reply{}, nil
+	// The first tree may lack tests that are trusted now, so going back to it is a change.
+	*talk = conversation{
+		Checkout: c.Path, Commit: c.Commit, BeganMS: c.SetMS, OtherHeads: talk.OtherHeads, Visited: talk.Visited,
+		Uncommitted: slices.DeleteFunc(talk.Uncommitted, func(path string) bool { return !slices.Contains(c.Uncommitted, path) }),
 	}
-	key, talk := keyOf(name+"\x00"+path), conversation{Checkout: path, Commit: first.Commit, BeganMS: first.BeganMS, FirstTree: first.FirstTree}
-	checkout, _, err := g.checkoutAt(ctx, path)
-	if err == nil {
-		_, err = g.conversations().Get(key, &talk)
-	}
-	if err != nil {
-		return Reply{}, err
-	}
-	talk.catchUp(checkout)
-	reply := g.stop(ctx, &talk, event.SentBack)
-	return reply, g.conversations().Put(key, talk)
 }
 
 // Failure is the reply when the hook itself could not work. It must not pass for silence.

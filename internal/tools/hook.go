@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"crosscheck/internal/config"
 	"crosscheck/internal/hook"
@@ -26,7 +27,12 @@ func OpenGate(opts Options) (hook.Gate, error) {
 			if err != nil {
 				return nil, err
 			}
-			return workspace.Take(ctx, checkout, workspace.Options{Private: cfg.PrivatePaths()})
+			others, err := workspace.OtherCheckouts(ctx, checkout)
+			if err != nil {
+				return nil, err
+			}
+			nested := slices.DeleteFunc(others, func(other string) bool { return !workspace.Holds(checkout, other) })
+			return workspace.Take(ctx, checkout, workspace.Options{Private: slices.Concat(cfg.PrivatePaths(), nested)})
 		},
 		Verify: func(ctx context.Context, checkout, commit string) (result verify.Result, err error) {
 			opts.Root, opts.OneJob, opts.Operator = checkout, true, verify.Operator{AtTerminal: true, PinBase: true}

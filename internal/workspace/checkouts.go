@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -18,17 +20,28 @@ func Head(ctx context.Context, dir string) (Revision, error) {
 }
 
 // OtherCheckouts lists the main checkout and the linked worktrees of the repository at top, less top itself.
-func OtherCheckouts(ctx context.Context, top string) (others []string, err error) {
+func OtherCheckouts(ctx context.Context, top string) ([]string, error) {
+	heads, err := OtherHeads(ctx, top)
+	return slices.Sorted(maps.Keys(heads)), err
+}
+
+// OtherHeads gives the commit of each of those, or "" for one that has none.
+func OtherHeads(ctx context.Context, top string) (map[string]string, error) {
 	if !isCheckout(top) {
 		return nil, nil
 	}
 	listing, _, err := repo{top: top}.ask(ctx, "worktree", "list", "--porcelain")
+	heads, checkout := map[string]string{}, ""
 	for line := range strings.SplitSeq(listing, "\n") {
-		if other, is := strings.CutPrefix(line, "worktree "); is && other != top {
-			others = append(others, other)
+		switch label, value, _ := strings.Cut(line, " "); {
+		case label == "worktree":
+			checkout, heads[value] = value, ""
+		case label == "HEAD" && strings.Trim(value, "0") != "":
+			heads[checkout] = value
 		}
 	}
-	return others, err
+	delete(heads, top)
+	return heads, err
 }
 
 // IgnoredIn reports whether an ignore rule keeps the folder dir out of a snapshot
