@@ -3,7 +3,6 @@ package e2e
 import (
 	"runtime"
 	"strconv"
-	"syscall"
 	"testing"
 
 	"crosscheck/internal/rig"
@@ -47,12 +46,11 @@ func TestHogsEndWithTheirOutcomeAndLeaveTheServerSmall(t *testing.T) {
 	}
 	h.call("verify", obj{"cmd": []string{"true"}}).want(obj{"verdict": "pass"})
 
-	h.hangUp()
-	peakMB := h.process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
-	if runtime.GOOS == "darwin" { // it counts bytes
-		peakMB >>= 10
+	if runtime.GOOS != "linux" {
+		return
 	}
-	if t.Logf("the server's peak was %d MB", peakMB); peakMB >= 100 {
+	peakMB := memoryMB(h.process, "VmHWM") // rusage would count the peak of this process, which started it
+	if t.Logf("the server's peak was %.0f MB", peakMB); peakMB == 0 || peakMB >= 100 {
 		t.Fail()
 	}
 }
