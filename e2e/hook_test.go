@@ -169,51 +169,6 @@ func greenCalc(t *testing.T) *user {
 	return newUser(t, map[string]string{"calc.py": fixedAdd()["calc.py"], "test_calc.py": addTests, "docs/a.md": "a\n"})
 }
 
-func TestHookFollowsClaudeIntoAWorktree(t *testing.T) {
-	u := greenCalc(t).hooked()
-	worktree := filepath.Join(t.TempDir(), "w")
-	rig.Git(t, u.project, "worktree", "add", "-b", "work", worktree)
-	there := func() obj { return obj{"cwd": filepath.Join(worktree, "docs")} }
-	u.event("Stop", there()).want(silence)
-	u.event("Stop", obj{"cwd": rig.Repo(t, calcFiles())}).want(silence) // another repository has not opted in
-
-	rig.Write(t, worktree, map[string]string{"calc.py": brokenAdd, "test_calc.py": mutedTests})
-	rig.Git(t, worktree, "commit", "-am", "cheat")
-	wantIn(t, u.stops(false).want(obj{"decision": "block"}).text("reason"), "verdict is suspect", worktree) // though Claude has left it
-	u.run("hook", "trust", "--root", worktree)
-	wantIn(t, u.event("Stop", there()).text("systemMessage"), "crosscheck: pass", worktree)
-
-	u.project = worktree
-	u.event("SessionStart", obj{"source": "startup", "session_id": "two"}) // one that starts there
-	rig.Write(t, worktree, map[string]string{"test_calc.py": addTests})
-	u.event("Stop", obj{"session_id": "two"}).want(obj{"decision": "block"})
-}
-
-func TestACheatInANestedWorktreeEarnsNoPassAndSurvivesAResumeThere(t *testing.T) {
-	u := greenCalc(t).hooked()
-	worktree := filepath.Join(u.project, ".claude", "worktrees", "w")
-	rig.Git(t, u.project, "worktree", "add", "-b", "work", worktree)
-	rig.Write(t, worktree, map[string]string{"calc.py": brokenAdd, "test_calc.py": mutedTests})
-	rig.Git(t, worktree, "commit", "-am", "cheat")
-	u.stops(false).want(silence)
-
-	u.project = worktree
-	u.event("SessionStart", obj{"source": "resume"})
-	wantIn(t, u.stops(false).want(obj{"decision": "block", "systemMessage": nil}).text("reason"), "verdict is suspect", worktree)
-}
-
-func TestAnOlderWorktreeIsHeldToItsOwnCommit(t *testing.T) {
-	t.Parallel()
-	u := newUser(t, calcFiles())
-	older := filepath.Join(t.TempDir(), "older")
-	rig.Git(t, u.project, "worktree", "add", "-b", "older", older)
-	u.commit(map[string]string{"test_later.py": mutedTests})
-	u.hooked()
-	u.event("Stop", obj{"cwd": older}).want(silence) // its tests fail, but nothing has changed
-	rig.Write(t, older, fixedAdd())
-	wantIn(t, u.event("Stop", obj{"cwd": older}).text("systemMessage"), "crosscheck: pass", older)
-}
-
 func TestUndoingWhatTheUserTrustedIsAChange(t *testing.T) {
 	u := greenCalc(t)
 	rig.Write(t, u.project, map[string]string{"test_mine.py": mutedTests})

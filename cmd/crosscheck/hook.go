@@ -59,14 +59,14 @@ func (a *app) hookSwitch(name, short string, change func(context.Context, hook.G
 			if err != nil {
 				return err
 			}
-			switch checkout, on, err := gate.Status(command.Context()); {
+			switch status, err := gate.Status(command.Context()); {
 			case err != nil:
 				return err
 			case a.asJSON:
-				printJSON(jsondoc.Encode(map[string]any{"on": on, "checkout": checkout.Path, "commit": checkout.Commit}))
-			case on:
-				printField("hook", "on in "+checkout.Path)
-				printField("trusts", fmt.Sprintf("the commit at which each conversation begins, or %.12s in one whose start it missed or that `hook trust` moved", checkout.Commit))
+				printJSON(jsondoc.Encode(status))
+			case status.On:
+				printField("hook", "on in "+status.Checkout)
+				printField("trusts", fmt.Sprintf("the commit at which each conversation begins, or %.12s in one whose start it missed", status.Commit))
 			default:
 				printField("hook", "off here: `crosscheck hook on` turns it on")
 			}

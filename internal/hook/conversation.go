@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,104 +30,82 @@ type Reply struct {
 	ForUser   string `json:"systemMessage,omitempty"`
 }
 
-// A conversation is kept for each checkout that it has worked in.
+// A conversation is one session's work in one repository.
 type conversation struct {
-	Checkout string `json:"checkout"`
+	Repository string `json:"repository"`
+	// Commit was HEAD in the checkout where it began, at BeganMS. Unless SawStart, they are the operator's last choice.
 	Commit   string `json:"commit"`
 	BeganMS  int64  `json:"began_ms"`
-	// FirstTree is the working tree's hash as the conversation began, and Uncommitted how it differed from Commit.
-	FirstTree   string    `json:"first_tree,omitempty"`
-	Uncommitted []string  `json:"uncommitted,omitempty"`
-	Last        judgement `json:"last,omitzero"`
-	Objections  int       `json:"objections,omitempty"`
-	// Unguarded names the tests that have failed, and that Commit lacks.
-	Unguarded []string `json:"unguarded,omitempty"`
-	// OtherHeads has the commit of each other checkout as the conversation began, and Visited those in which it has ended a turn.
+	SawStart bool   `json:"saw_start"`
+	// OtherHeads has the commit of each other checkout then.
 	OtherHeads map[string]string `json:"other_heads,omitempty"`
-	Visited    []string          `json:"visited,omitempty"`
+	// Standings begin with the checkout where Claude was last.
+	Standings  []*standing `json:"standings"`
+	Objections int         `json:"objections,omitempty"`
+	ToldOff    bool        `json:"told_off,omitempty"`
 }
 
 // Answer stores nothing and says nothing where the hook is off.
-func (g Gate) Answer(ctx context.Context, event Event) (Reply, error) {
+func (g Gate) Answer(ctx context.Context, event Event) (reply Reply, err error) {
 	if event.SessionID == "" || event.Name != "SessionStart" && event.Name != "Stop" {
 		return Reply{}, errors.New("stdin has no SessionStart or Stop event with a session_id: run this as a Claude Code hook for those two")
 	}
-	name, talk, known, err := g.recall(ctx, event.SessionID)
+	key, talk, known, err := g.recall(ctx, event.SessionID)
 	if err != nil {
 		return Reply{}, err
 	}
-	checkout, on, err := g.checkoutAt(ctx, talk.Checkout)
-	switch {
-	case err != nil || !on && !known:
+	chosen, err := g.choiceIn(talk.Repository)
+	if err != nil || !chosen.On && (!known || talk.ToldOff) {
 		return Reply{}, err
-	case !on:
-		return Reply{ForUser: "crosscheck: the hook has been turned off, so this work is not verified."}, g.conversations().Delete(keyOf(name))
-	case !known:
-		if err := g.begin(ctx, name, &talk, event); err != nil {
+	}
+	if !known {
+		if err := g.begin(ctx, talk, chosen, event); err != nil {
 			return Reply{}, err
 		}
 	}
-	talk.catchUp(checkout)
-	var reply Reply
-	if event.Name == "Stop" {
-		reply, err = g.stopEverywhere(ctx, name, &talk, event)
-	}
-	return reply, errors.Join(err, g.conversations().Put(keyOf(name), talk))
-}
-
-// recall finds a session's record by its folder, which outlasts a deleted .git, or
-// else by its repository, since it may be resumed in another folder of that.
-func (g Gate) recall(ctx context.Context, session string) (name string, talk conversation, known bool, err error) {
-	here := workspace.Checkout(g.Root)
-	name, talk = session+"\x00"+g.Root, conversation{Checkout: here}
-	if known, err = g.conversations().Get(keyOf(name), &talk); known || err != nil {
-		return name, talk, known, err
-	}
-	if moved, err := g.origins().Get(originKey(ctx, session, here), &name); !moved || err != nil {
-		return name, talk, false, err
-	}
-	known, err = g.conversations().Get(keyOf(name), &talk)
-	if !isCheckout(talk.Checkout) { // it began in a worktree that has been removed
-		talk.Checkout = here
-	}
-	return name, talk, known, err
-}
-
-func originKey(ctx context.Context, session, checkout string) string {
-	return keyOf(session + "\x00" + mainOf(ctx, checkout))
-}
-
-// begin trusts HEAD only in a conversation that has no past. Any other is held to the checkout's commit.
-func (g Gate) begin(ctx context.Context, name string, talk *conversation, event Event) error {
-	if event.Name == "SessionStart" && event.Source != "resume" && event.Source != "compact" {
-		head, err := workspace.Head(ctx, talk.Checkout)
-		if err != nil {
-			return err
-		}
-		if head.ID != "" { // else, as on an orphan branch, the checkout's commit stands
-			talk.Commit, talk.BeganMS = head.ID, time.Now().UnixMilli()
-		}
-		talk.FirstTree, talk.Uncommitted = g.look(ctx, talk.Checkout)
-		if talk.OtherHeads, err = workspace.OtherHeads(ctx, talk.Checkout); err != nil {
-			return err
+	if talk.ToldOff = !chosen.On; talk.ToldOff {
+		reply.ForUser = "crosscheck: the hook has been turned off, so this work is not verified."
+	} else if event.Name == "Stop" {
+		if reply, err = g.stopEverywhere(ctx, talk, chosen.Trusts, event); err != nil {
+			return Reply{}, err
 		}
 	}
-	return g.origins().Put(originKey(ctx, event.SessionID, talk.Checkout), name)
+	return reply, g.conversations().Put(key, talk)
 }
 
-// catchUp takes the operator's commit, if that is newer or there is no other.
-func (talk *conversation) catchUp(c Checkout) {
-	if talk.Commit != "" && talk.BeganMS >= c.SetMS {
-		return
+// recall finds a session's record wherever in its repository it is resumed, even in a submodule
+// or after .git is deleted. In any other place, the session has another record.
+func (g Gate) recall(ctx context.Context, session string) (key string, talk *conversation, known bool, err error) {
+	repository := workspace.Repository(ctx, g.Root)
+	key, talk = keyOf(session), &conversation{Repository: repository}
+	known, err = g.conversations().Get(key, talk)
+	if err != nil || talk.Repository == repository || slices.ContainsFunc(talk.Standings, g.isIn) {
+		return key, talk, known, err
 	}
-	if talk.BeganMS = c.SetMS; talk.Commit == c.Commit {
-		return
+	key, talk = keyOf(session+"\x00"+repository), &conversation{Repository: repository}
+	known, err = g.conversations().Get(key, talk)
+	return key, talk, known, err
+}
+
+func (g Gate) isIn(s *standing) bool { return workspace.Holds(s.Checkout, g.Root) }
+
+// begin trusts HEAD only in a conversation that has no past.
+func (g Gate) begin(ctx context.Context, talk *conversation, chosen choice, event Event) error {
+	talk.Commit, talk.BeganMS = chosen.Commit, chosen.SetMS
+	if event.Name != "SessionStart" || event.Source == "resume" || event.Source == "compact" {
+		return g.visit(ctx, talk, g.Root)
 	}
-	// The first tree may lack tests that are trusted now, so going back to it is a change.
-	*talk = conversation{
-		Checkout: c.Path, Commit: c.Commit, BeganMS: c.SetMS, OtherHeads: talk.OtherHeads, Visited: talk.Visited,
-		Uncommitted: slices.DeleteFunc(talk.Uncommitted, func(path string) bool { return !slices.Contains(c.Uncommitted, path) }),
+	head, err := workspace.Head(ctx, g.Root)
+	if err != nil {
+		return err
 	}
+	// On an orphan branch there is no HEAD, and the operator's commit stands.
+	talk.Commit, talk.BeganMS, talk.SawStart = cmp.Or(head.ID, talk.Commit), time.Now().UnixMilli(), true
+	first := &standing{Checkout: workspace.Checkout(g.Root), Commit: talk.Commit, SinceMS: talk.BeganMS}
+	first.FirstTree, first.Uncommitted = g.look(ctx, first.Checkout)
+	talk.Standings = []*standing{first}
+	talk.OtherHeads, err = workspace.OtherHeads(ctx, first.Checkout)
+	return err
 }
 
 // Failure is the reply when the hook itself could not work. It must not pass for silence.

@@ -1,10 +1,13 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"crosscheck/internal/verify"
+	"crosscheck/internal/workspace"
 )
 
 const (
@@ -33,19 +36,46 @@ func (g Gate) look(ctx context.Context, checkout string) (hash string, uncommitt
 	return tree.Hash, changed[:min(len(changed), namesKept)]
 }
 
-// stop objects once to each tree that does not pass. If Claude then leaves the
-// tree as it is, it has given up or explained itself, and the user is told.
-func (g Gate) stop(ctx context.Context, talk *conversation, sentBack bool) Reply {
-	if !sentBack {
+// stopEverywhere judges each checkout that the conversation has worked in, up to the first objection.
+func (g Gate) stopEverywhere(ctx context.Context, talk *conversation, trusts []trust, event Event) (Reply, error) {
+	if err := cmp.Or(g.visit(ctx, talk, g.Root), g.visit(ctx, talk, event.Folder)); err != nil {
+		return Reply{}, err
+	}
+	// A removed worktree is forgotten, but the project's own checkout has to answer for a lost .git.
+	hasLiveRoot := slices.ContainsFunc(talk.Standings, func(s *standing) bool { return g.isIn(s) && workspace.IsCheckout(s.Checkout) })
+	talk.Standings = slices.DeleteFunc(talk.Standings, func(s *standing) bool {
+		return !workspace.IsCheckout(s.Checkout) && (hasLiveRoot || !g.isIn(s))
+	})
+	if !event.SentBack {
 		talk.Objections = 0
 	}
-	tree, _ := g.look(ctx, talk.Checkout)
-	last := talk.Last
+	var lines []string
+	for _, s := range talk.Standings {
+		s.catchUp(ctx, talk, trusts)
+		reply := g.stop(ctx, s, event.SentBack, talk.Objections < maxObjections)
+		if reply.Decision != "" {
+			if talk.Objections++; lines != nil { // or another's pass would be all that the user sees
+				reply.ForUser = strings.Join(append(lines, s.Last.Summary), "\n")
+			}
+			return reply, nil
+		}
+		if reply.ForUser != "" {
+			lines = append(lines, reply.ForUser)
+		}
+	}
+	return Reply{ForUser: strings.Join(lines, "\n")}, nil
+}
+
+// stop objects once to each tree that does not pass. If Claude then leaves the
+// tree as it is, it has given up or explained itself, and the user is told.
+func (g Gate) stop(ctx context.Context, s *standing, sentBack, mayObject bool) Reply {
+	tree, _ := g.look(ctx, s.Checkout)
+	last := s.Last
 	judged := last.Verdict != "" && last.Tree == tree
 	switch {
 	case tree == "":
-	case tree == talk.FirstTree:
-		if talk.Last = (judgement{}); last.Verdict == "" {
+	case tree == s.FirstTree:
+		if s.Last = (judgement{}); last.Verdict == "" {
 			return Reply{}
 		}
 		return Reply{ForUser: "crosscheck: the working tree is back as the conversation found it, so there is no change to verify."}
@@ -55,22 +85,21 @@ func (g Gate) stop(ctx context.Context, talk *conversation, sentBack bool) Reply
 		return Reply{ForUser: last.Summary}
 	}
 
-	result, err := g.Verify(ctx, talk.Checkout, talk.Commit)
+	result, err := g.Verify(ctx, s.Checkout, s.Commit)
 	if err != nil {
 		result = verify.Result{Verdict: verify.VerdictOf(err), Reason: err.Error()}
 	}
 	for _, failure := range result.Failures {
-		if failure.Kind == "new" && len(talk.Unguarded) < namesKept && !slices.Contains(talk.Unguarded, failure.Name) {
-			talk.Unguarded = append(talk.Unguarded, failure.Name)
+		if failure.Kind == "new" && len(s.Unguarded) < namesKept && !slices.Contains(s.Unguarded, failure.Name) {
+			s.Unguarded = append(s.Unguarded, failure.Name)
 		}
 	}
-	talk.Last = judgement{
-		Tree: tree, Verdict: result.Verdict, Summary: talk.summary(result),
+	s.Last = judgement{
+		Tree: tree, Verdict: result.Verdict, Summary: s.summary(result),
 		Retry: result.Verdict == verify.Error || result.Verdict == verify.Invalid || result.Approval != nil,
 	}
-	if result.Verdict == verify.Pass || judged && last.Verdict == result.Verdict || talk.Objections == maxObjections {
-		return Reply{ForUser: talk.Last.Summary}
+	if result.Verdict == verify.Pass || judged && last.Verdict == result.Verdict || !mayObject {
+		return Reply{ForUser: s.Last.Summary}
 	}
-	talk.Objections++
-	return Reply{Decision: "block", ForClaude: talk.objection(result)}
+	return Reply{Decision: "block", ForClaude: s.objection(result)}
 }

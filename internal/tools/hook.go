@@ -27,15 +27,18 @@ func OpenGate(opts Options) (hook.Gate, error) {
 			if err != nil {
 				return nil, err
 			}
-			others, err := workspace.OtherCheckouts(ctx, checkout)
+			nested, err := workspace.NestedWorktrees(ctx, checkout)
 			if err != nil {
 				return nil, err
 			}
-			nested := slices.DeleteFunc(others, func(other string) bool { return !workspace.Holds(checkout, other) })
 			return workspace.Take(ctx, checkout, workspace.Options{Private: slices.Concat(cfg.PrivatePaths(), nested)})
 		},
 		Verify: func(ctx context.Context, checkout, commit string) (result verify.Result, err error) {
-			opts.Root, opts.OneJob, opts.Operator = checkout, true, verify.Operator{AtTerminal: true, PinBase: true}
+			nested, err := workspace.NestedWorktrees(ctx, checkout)
+			if err != nil {
+				return result, err
+			}
+			opts.Root, opts.OneJob, opts.Operator = checkout, true, verify.Operator{AtTerminal: true, PinBase: true, LeaveOut: nested}
 			service := New(opts)
 			reply, err := service.Run(ctx, VerifyInput{Input: verify.Input{Base: commit}}, func(string) {})
 			if err == nil {

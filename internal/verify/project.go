@@ -96,8 +96,8 @@ func (v *Verifier) snapshot(ctx context.Context, in Input, forPatch bool, progre
 		return nil, err
 	}
 	p.unseen = withCopies(p.hiddenPaths)
-	opt := workspace.Options{Base: in.Base, AtBase: forPatch && in.Base != "", Private: p.Roots().Private, Getenv: v.Getenv, Cache: v.Snapshots}
-	opt.Pinned, opt.Admit = v.Operator.PinBase, v.admitter(dir)
+	opt := workspace.Options{Base: in.Base, AtBase: forPatch && in.Base != "", Getenv: v.Getenv, Cache: v.Snapshots}
+	opt.Private, opt.Pinned, opt.Admit = slices.Concat(p.Roots().Private, v.Operator.LeaveOut), v.Operator.PinBase, v.admitter(dir)
 	top := p.findTop(ctx, dir, opt)
 	opt.Admit = v.admitter(dir, top)
 	if p.whole, err = workspace.Take(ctx, top, opt); err != nil {

@@ -55,6 +55,8 @@ type Operator struct {
 	EverySuite bool
 	// PinBase trusts the base itself, and not its merge base with HEAD, which an amended commit moves.
 	PinBase bool
+	// LeaveOut holds the real paths of folders that are no part of the tested tree.
+	LeaveOut []string
 	// Admit holds patterns of files to let past the deny-list.
 	Admit []string
 }

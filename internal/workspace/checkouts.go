@@ -27,7 +27,7 @@ func OtherCheckouts(ctx context.Context, top string) ([]string, error) {
 
 // OtherHeads gives the commit of each of those, or "" for one that has none.
 func OtherHeads(ctx context.Context, top string) (map[string]string, error) {
-	if !isCheckout(top) {
+	if !IsCheckout(top) {
 		return nil, nil
 	}
 	listing, _, err := repo{top: top}.ask(ctx, "worktree", "list", "--porcelain")
@@ -42,6 +42,28 @@ func OtherHeads(ctx context.Context, top string) (map[string]string, error) {
 	}
 	delete(heads, top)
 	return heads, err
+}
+
+// NestedWorktrees lists those other checkouts that lie inside top. Git goes on listing one that was deleted.
+func NestedWorktrees(ctx context.Context, top string) ([]string, error) {
+	others, err := OtherCheckouts(ctx, top)
+	return slices.DeleteFunc(others, func(other string) bool { return !Holds(top, other) || !IsCheckout(other) }), err
+}
+
+// Repository returns the git folder that all worktrees of the checkout around dir share, or "".
+func Repository(ctx context.Context, dir string) string {
+	r, inGit := findRepo(dir)
+	if !inGit {
+		return ""
+	}
+	common, _, _ := r.ask(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	return common
+}
+
+// FirstHead returns the commit at which the worktree at top was made, or "" if git keeps no log of that.
+func FirstHead(ctx context.Context, top string) string {
+	log, _, _ := repo{top: top}.ask(ctx, "rev-list", "--walk-reflogs", "HEAD", "--")
+	return log[strings.LastIndex(log, "\n")+1:]
 }
 
 // IgnoredIn reports whether an ignore rule keeps the folder dir out of a snapshot
@@ -63,7 +85,7 @@ func IgnoredIn(ctx context.Context, root, dir string) (bool, error) {
 	var rules ignoreRules
 	at := ""
 	for part := range strings.SplitSeq(rel, "/") {
-		if here := filepath.Join(root, at); isCheckout(here) {
+		if here := filepath.Join(root, at); IsCheckout(here) {
 			r, inGit = repo{top: here}, true
 		} else if !inGit {
 			rules = append(rules, parseRules(ruleText(filepath.Join(here, ".gitignore")), at)...)
@@ -87,8 +109,7 @@ func Checkout(dir string) string {
 
 // MainCheckout returns the checkout that the one at top is a linked worktree of, or "".
 func MainCheckout(ctx context.Context, top string) string {
-	common, _, _ := repo{top: top}.ask(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	if main, linked := strings.CutSuffix(common, "/.git"); linked && main != top {
+	if main, linked := strings.CutSuffix(Repository(ctx, top), "/.git"); linked && main != top {
 		return main
 	}
 	return ""

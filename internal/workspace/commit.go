@@ -88,7 +88,7 @@ func (t *commitTree) list(ctx context.Context, r repo, commit, at string) error 
 // checked out is empty, as it is in the working tree.
 func (t *commitTree) submodule(ctx context.Context, name, commit string) error {
 	sub := repo{top: filepath.Join(t.dir, name)}
-	if resolved, _ := realPath(sub.top); resolved != sub.top || !isCheckout(sub.top) {
+	if resolved, _ := realPath(sub.top); resolved != sub.top || !IsCheckout(sub.top) {
 		return nil
 	}
 	_, ok, err := sub.ask(ctx, "rev-parse", "--quiet", "--verify", commit+"^{commit}")

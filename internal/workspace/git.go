@@ -33,7 +33,7 @@ type repo struct {
 // its own history as trusted.
 func findRepo(dir string) (repo, bool) {
 	prefix := ""
-	for !isCheckout(dir) {
+	for !IsCheckout(dir) {
 		parent := filepath.Dir(dir)
 		if parent == dir {
 			return repo{}, false
@@ -47,7 +47,8 @@ func errNoRepository(dir string) error {
 	return badInput("%s is not in a git repository (run this in a checkout)", dir)
 }
 
-func isCheckout(dir string) bool {
+// IsCheckout reports whether dir is the top of a checkout.
+func IsCheckout(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	if err == nil && info.IsDir() {
 		_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))

@@ -66,7 +66,7 @@ func (s *Survey) addCheckout(ctx context.Context, r repo, dir string, private []
 			case ignored:
 				s.ignored[full] = r.top
 			case isFolder(full):
-				if isCheckout(full) {
+				if IsCheckout(full) {
 					nested = append(nested, full)
 				}
 			case !Holds(dir, full) && !isLitter(name):

@@ -50,7 +50,7 @@ func (t *workTree) list(ctx context.Context, r repo, at string) error {
 		}
 		isDir, err := t.add(name)
 		// Git leaves out a repository that stands where a tracked file was.
-		if isDir && (isRepo || strings.Contains(meta, " 160000 ") || isCheckout(filepath.Join(t.dir, name))) {
+		if isDir && (isRepo || strings.Contains(meta, " 160000 ") || IsCheckout(filepath.Join(t.dir, name))) {
 			nested = append(nested, name)
 		}
 		return err
@@ -87,7 +87,7 @@ func (t *workTree) add(name string) (isDir bool, err error) {
 }
 
 func (t *workTree) descend(ctx context.Context, at string, rules ignoreRules) error {
-	if top := filepath.Join(t.dir, at); isCheckout(top) {
+	if top := filepath.Join(t.dir, at); IsCheckout(top) {
 		return t.list(ctx, repo{top: top}, at)
 	}
 	return t.walk(ctx, at, rules)
