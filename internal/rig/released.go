@@ -15,7 +15,7 @@ var released embed.FS
 // releases pins each fixture, oldest first. One that a release wrote is never written again.
 var releases = []struct{ name, sha256 string }{
 	{"91ee45d", "61d8a6689b414d7aea1875bf316632f96c84d80bb2c274bab395808271d61850"},
-	{"04f8397", "47d4d8afd50ba83160e4735471f35047575312a58f9baa6c242d45c945f2eb74"},
+	{"8b64656", "0d9fdaa19a142a541ceb6049dbf9a5ddea80319be1e2508cc554d1fa01bce057"},
 }
 
 // EachRelease runs test on a fresh copy of what each release stored: a home, its
