@@ -150,7 +150,7 @@ func TestReportOpensAnAnswerWhoseScriptDoesNotRun(t *testing.T) {
 	b.wantText(".diff .added", wire.markup)
 	b.wantText("dialog[open]", "saw\n"+wire.markup)
 	b.lookAt("answer")
-	b.press("Escape", "/", "5", "9")
+	b.press("Escape", "/", "-", "0", "0", "5", "9") // digits alone may be in the port that the note's name holds
 	b.wantText(".pager", "1–1 of 1")
 	wire.wantInert(b)
 
