@@ -14,6 +14,7 @@ func FuzzAllowlist(f *testing.F) {
 			f.Add(entry, entry+rest)
 		}
 	}
+	f.Add("https://a.tes\x95", "https://a.tes\x96/docs")
 	f.Fuzz(func(t *testing.T, entry, raw string) {
 		list := newAllowlist([]string{entry})
 		admitted, err := list.admit(raw)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -90,6 +91,9 @@ func normalHost(host string, bracketed bool) (string, error) {
 			return "", errors.New("its host is not an IPv6 address without a zone")
 		}
 		return "[" + ip.String() + "]", nil
+	}
+	if !utf8.ValidString(host) { // idna would give all such bytes one name
+		return "", errors.New("its host is not in UTF-8")
 	}
 	// Unlike idna.Lookup, this takes the underscores and hyphens that real hosts have.
 	host, err := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)
