@@ -111,10 +111,15 @@ func printStored(o *tools.Opened, flag string, content receipt.Content) error {
 	return nil
 }
 
+// resultIn reads the fields that a tool's result shares with verify's. What does not fit is in --json.
+func resultIn(p receipt.Predicate) (result verify.Result) {
+	_ = json.Unmarshal(p.Result, &result)
+	return result
+}
+
 func printReceipt(o *tools.Opened) {
 	p := o.Predicate
-	var result verify.Result
-	_ = json.Unmarshal(p.Result, &result) // what does not fit is in --json
+	result := resultIn(p)
 	printField("receipt", o.ID)
 	if printField("signed by", o.Signer); o.Unsigned != nil {
 		printField("UNCHECKED", o.Unsigned.Error())
@@ -160,8 +165,7 @@ func printSubject(p receipt.Predicate) {
 
 // printDoubts shows what a reader should weigh beside the verdict.
 func printDoubts(p receipt.Predicate) {
-	var result verify.Result
-	_ = json.Unmarshal(p.Result, &result) // every tool's result has these fields in one shape
+	result := resultIn(p)
 	for _, flag := range result.Flags {
 		printField("flag", strings.TrimPrefix(flag.Path+": "+flag.Detail, ": ")+" ("+flag.Kind+")")
 	}
@@ -178,10 +182,9 @@ func printMembers(label string, object []byte) {
 }
 
 func commandsIn(p receipt.Predicate) (commands []string) {
-	var result verify.Result
 	var typed struct{ Cmd []string }
-	_, _ = json.Unmarshal(p.Result, &result), json.Unmarshal(p.Arguments, &typed)
-	for _, suite := range result.Suites {
+	_ = json.Unmarshal(p.Arguments, &typed)
+	for _, suite := range resultIn(p).Suites {
 		commands = append(commands, strings.Join(suite.Cmd, " "))
 	}
 	if commands == nil {
